@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from read.making import cut
+from making import cut
 from skyfuse.read import from_array, open_recording
 from skyfuse.vocabulary import RecordingError
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from read.making import hear, scene, see, tone, write_sound, write_video
+from making import hear, scene, see, tone, write_sound, write_video
 from skyfuse.read import find_recordings, from_array, limits, open_recording
 from skyfuse.vocabulary import RecordingError
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from read.making import cut, ffmpeg, hear, scene, tone, write_sound, write_video
+from making import cut, ffmpeg, hear, scene, tone, write_sound, write_video
 from skyfuse.read import from_array, open_recording
 from skyfuse.vocabulary import RecordingError
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from read.making import (
+from making import (
     FPS,
     HEIGHT,
     LOSSLESS,
