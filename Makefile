@@ -4,12 +4,15 @@ MIRROR ?= ../shared/data
 POOL ?=
 # A model to fine-tune in place of the shipped one.
 FROM ?=
+# The runs to compare: revisions, DVC experiments, folders such as build/check, or the workspace.
+BEFORE ?= HEAD
+AFTER ?= workspace
 PYTHON ?= python3
 
 INSTALLED := .venv/installed
-PROJECT := .venv/bin/python -m skyfuse.project
+PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint check paper paper-splits finetune bench ship
+.PHONY: all help install recordings demo test lint check compare seeds paper paper-splits finetune bench ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -28,13 +31,20 @@ demo: $(INSTALLED) ## Run the pipeline on simulated recordings, into build/demo
 test: $(INSTALLED) ## Run the tests, which need no recordings
 	.venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-lint: $(INSTALLED) ## Run ruff and mypy
+lint: $(INSTALLED) ## Run ruff and mypy, and check the direction of imports
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports
 
 check: recordings ## Run everything afresh, and fail if a figure is worse than at HEAD
 	@$(PROJECT) check
+
+compare: $(INSTALLED) ## Compare two runs on the recordings that both scored
+	@$(PROJECT) compare -- "$(BEFORE)" "$(AFTER)"
+
+seeds: recordings ## Train with two more seeds, into metrics/seeds.json
+	@$(PROJECT) seeds
 
 paper: recordings ## Run the paper's recipe, into metrics/paper.json
 	@$(PROJECT) paper $(if $(POOL),--pool "$(POOL)")
@@ -45,14 +55,15 @@ paper-splits: recordings ## Run it under three splits, into metrics/paper_splits
 finetune: $(INSTALLED) ## Adapt the shipped model to data/own, into build/finetune
 	@$(PROJECT) finetune $(if $(FROM),--start "$(FROM)")
 
-bench: recordings ## Measure the speed of prediction
-	.venv/bin/python -m skyfuse.bench
+bench: recordings ## Measure the speed, memory and delay of prediction
+	.venv/bin/python -m tools.bench
+	.venv/bin/python -m tools.soak
 
 ship: ## Make the pipeline's last model the one that the package ships
 	mkdir -p src/skyfuse/release
 	cp artifacts/release/* src/skyfuse/release/
 
-$(INSTALLED): requirements.txt pyproject.toml
+$(INSTALLED): requirements.txt $(wildcard requirements/*/pins.txt) pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --disable-pip-version-check -r requirements.txt
 	touch $@

@@ -1,19 +1,26 @@
+# A test holds each stage's dependencies against what its script imports.
 stages:
   ingest:
-    desc: Check the recordings, and give each a scene and a fold
+    desc: Check the recordings, give each a scene and a fold, and gather their labels
     cmd: python stages/ingest.py
     deps:
       - stages/ingest.py
       - stages/common.py
-      - src/skyfuse/ingest
+      - requirements/data
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/paper
       - src/skyfuse/read
+      - src/skyfuse/sensors/rows.py
+      - src/skyfuse/sensors/windows.py
       - src/skyfuse/vocabulary.py
       - data/raw
       - data/own
       - data/catalogue.csv
+      - data/outside.csv
       - data/downloads.csv
     params: [classes, ingest]
-    outs: [artifacts/manifest.csv]
+    outs: [artifacts/manifest.csv, artifacts/labels.csv]
 
   replicate:
     desc: Repeat recordings cyclically, as an index
@@ -21,8 +28,13 @@ stages:
     deps:
       - stages/replicate.py
       - stages/common.py
-      - src/skyfuse/dataset/replication.py
-      - src/skyfuse/ingest/manifest.py
+      - requirements/data
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/paper
+      - src/skyfuse/read
+      - src/skyfuse/sensors/rows.py
+      - src/skyfuse/sensors/windows.py
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
     params: [replicate]
@@ -34,15 +46,16 @@ stages:
     deps:
       - stages/extract.py
       - stages/common.py
-      - src/skyfuse/extraction
-      - src/skyfuse/features
-      - src/skyfuse/read
-      - src/skyfuse/ingest/boxes.py
-      - src/skyfuse/cluster.py
+      - requirements/data
       - src/skyfuse/files.py
-      - src/skyfuse/ingest/manifest.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/paper
+      - src/skyfuse/pipeline/simulate/conditions.py
+      - src/skyfuse/read
+      - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
+      - artifacts/labels.csv
     params: [extract]
     outs: [artifacts/features]
 
@@ -52,14 +65,17 @@ stages:
     deps:
       - stages/normalize.py
       - stages/common.py
-      - src/skyfuse/normalization
-      - src/skyfuse/features
-      - src/skyfuse/extraction/store.py
-      - src/skyfuse/ingest/manifest.py
+      - requirements/data
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/paper
+      - src/skyfuse/read
+      - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
       - artifacts/samples.csv
       - artifacts/features
+    params: [extract]
     outs: [artifacts/inputs]
 
   fuse:
@@ -68,9 +84,11 @@ stages:
     deps:
       - stages/fuse.py
       - stages/common.py
-      - src/skyfuse/dataset/events.py
-      - src/skyfuse/extraction
-      - src/skyfuse/ingest/manifest.py
+      - requirements/data
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/sensors/rows.py
+      - src/skyfuse/sensors/windows.py
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
       - artifacts/samples.csv
@@ -84,9 +102,13 @@ stages:
     deps:
       - stages/split.py
       - stages/common.py
-      - src/skyfuse/dataset/events.py
-      - src/skyfuse/dataset/splits.py
-      - src/skyfuse/ingest/manifest.py
+      - requirements/data
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/paper
+      - src/skyfuse/read
+      - src/skyfuse/sensors/rows.py
+      - src/skyfuse/sensors/windows.py
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
       - artifacts/events.csv
@@ -94,39 +116,60 @@ stages:
     outs: [artifacts/splits.csv]
 
   train:
-    desc: Train a model for each fold, and the release model
+    desc: Train a network for each fold, those that calibrate them, and the release network
     cmd: python stages/train.py
     deps:
       - stages/train.py
       - stages/common.py
-      - src/skyfuse/training
-      - src/skyfuse/network
-      - src/skyfuse/report/plots.py
-      - src/skyfuse/ingest/boxes.py
-      - src/skyfuse/dataset
-      - src/skyfuse/extraction
-      - src/skyfuse/features
-      - src/skyfuse/normalization
-      - src/skyfuse/inference/decision.py
-      - src/skyfuse/inference/model_file.py
-      - src/skyfuse/inference/runtime.py
-      - src/skyfuse/cluster.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/engine/model_file.py
+      - src/skyfuse/engine/odds.py
+      - src/skyfuse/engine/runtime.py
       - src/skyfuse/files.py
-      - src/skyfuse/ingest/manifest.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/paper
+      - src/skyfuse/pipeline/simulate
+      - src/skyfuse/pipeline/training
+      - src/skyfuse/read
+      - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
+      - data/start
       - artifacts/manifest.csv
+      - artifacts/labels.csv
+      - artifacts/features
       - artifacts/inputs
       - artifacts/events.csv
       - artifacts/splits.csv
     params: [seed, classes, extract.sensors, train, paper]
+    outs: [artifacts/networks]
+
+  calibrate:
+    desc: Choose each model's temperature and thresholds, without the fold that it is scored on
+    cmd: python stages/calibrate.py
+    deps:
+      - stages/calibrate.py
+      - stages/common.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/engine
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/evaluation
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/read
+      - src/skyfuse/sensors
+      - src/skyfuse/vocabulary.py
+      - artifacts/manifest.csv
+      - artifacts/labels.csv
+      - artifacts/features
+      - artifacts/inputs
+      - artifacts/events.csv
+      - artifacts/splits.csv
+      - artifacts/networks
+    params: [classes]
     outs: [artifacts/models]
-    plots:
-      - plots/training.png: {cache: false}
-      - plots/training.csv:
-          cache: false
-          template: plots/templates/curves.json
-          x: step
-          y: accuracy
 
   evaluate:
     desc: Score each model on what it never saw
@@ -134,38 +177,49 @@ stages:
     deps:
       - stages/evaluate.py
       - stages/common.py
-      - src/skyfuse/report
-      - src/skyfuse/network
-      - src/skyfuse/training
-      - src/skyfuse/output/text.py
-      - src/skyfuse/dataset
-      - src/skyfuse/extraction
-      - src/skyfuse/features
-      - src/skyfuse/normalization
-      - src/skyfuse/inference/decision.py
-      - src/skyfuse/inference/model_file.py
-      - src/skyfuse/inference/runtime.py
-      - src/skyfuse/cluster.py
+      - requirements/data
+      - requirements/network
+      - requirements/plots
+      - src/skyfuse/engine
       - src/skyfuse/files.py
-      - src/skyfuse/ingest/manifest.py
+      - src/skyfuse/output/text.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/evaluation
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/paper
+      - src/skyfuse/pipeline/plots
+      - src/skyfuse/pipeline/simulate
+      - src/skyfuse/pipeline/training
+      - src/skyfuse/read
+      - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
+      - artifacts/labels.csv
+      - artifacts/features
       - artifacts/inputs
       - artifacts/events.csv
       - artifacts/splits.csv
-      - artifacts/features
+      - artifacts/networks
       - artifacts/models
     params: [classes, extract.features, train.start_from, paper.pool, evaluate]
-    outs: [artifacts/calibration.json]
-    metrics:
+    # Outputs, so that `dvc metrics` and `dvc exp show` list only the summary.
+    outs:
       - metrics/test.json: {cache: false}
       - metrics/model.json: {cache: false}
       - metrics/timing.json: {cache: false}
+    metrics:
+      - metrics/summary.json: {cache: false}
     plots:
+      - plots/training.png: {cache: false}
       - plots/confusion.png: {cache: false}
       - plots/drones.png: {cache: false}
       - plots/reliability.png: {cache: false}
       - plots/mistakes.png: {cache: false}
+      - plots/training.csv:
+          cache: false
+          template: plots/templates/curves.json
+          x: step
+          y: accuracy
       - plots/predictions.csv:
           cache: false
           template: confusion
@@ -178,11 +232,14 @@ stages:
     deps:
       - stages/kl_report.py
       - stages/common.py
-      - src/skyfuse/report/divergence.py
-      - src/skyfuse/report/plots.py
-      - src/skyfuse/extraction/store.py
+      - requirements/data
+      - requirements/plots
       - src/skyfuse/files.py
-      - src/skyfuse/ingest/manifest.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/evaluation
+      - src/skyfuse/pipeline/plots
+      - src/skyfuse/sensors/rows.py
+      - src/skyfuse/sensors/windows.py
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
       - artifacts/samples.csv
@@ -210,61 +267,92 @@ stages:
     deps:
       - stages/robustness.py
       - stages/common.py
-      - src/skyfuse/report/robustness.py
-      - src/skyfuse/report/figures.py
-      - src/skyfuse/report/predictions.py
-      - src/skyfuse/report/plots.py
-      - src/skyfuse/read
-      - src/skyfuse/dataset
-      - src/skyfuse/extraction
-      - src/skyfuse/features
-      - src/skyfuse/normalization
-      - src/skyfuse/inference/decision.py
-      - src/skyfuse/inference/model_file.py
-      - src/skyfuse/inference/runtime.py
-      - src/skyfuse/cluster.py
+      - requirements/data
+      - requirements/network
+      - requirements/plots
+      - src/skyfuse/engine
       - src/skyfuse/files.py
-      - src/skyfuse/ingest/manifest.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/evaluation
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/plots
+      - src/skyfuse/pipeline/simulate
+      - src/skyfuse/read
+      - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
+      - data/raw
+      - data/own
       - artifacts/manifest.csv
+      - artifacts/labels.csv
+      - artifacts/features
       - artifacts/inputs
       - artifacts/events.csv
       - artifacts/splits.csv
       - artifacts/models
     params: [extract.features, robustness]
-    metrics:
+    outs:
       - metrics/robustness.json: {cache: false}
     plots:
       - plots/robustness.png: {cache: false}
 
+  field:
+    desc: Run the release model, with default settings, on other people's recordings
+    cmd: python stages/field.py
+    deps:
+      - stages/field.py
+      - stages/common.py
+      - requirements/data
+      - requirements/network
+      - requirements/plots
+      - src/skyfuse/engine
+      - src/skyfuse/files.py
+      - src/skyfuse/output
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/evaluation
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/plots
+      - src/skyfuse/pipeline/simulate
+      - src/skyfuse/read
+      - src/skyfuse/sensors
+      - src/skyfuse/vocabulary.py
+      - data/raw
+      - data/outside.csv
+      - artifacts/models
+    # It also draws plots/field_mistakes.png, which must reach neither git nor a DVC remote.
+    outs:
+      - metrics/field.json: {cache: false}
+      - plots/field.csv: {cache: false}
+    metrics:
+      - metrics/field_summary.json: {cache: false}
+
   release:
-    desc: Calibrate and quantise the release model, and write its card
+    desc: Quantise the release model, and write its card
     cmd: python stages/release.py
     deps:
       - stages/release.py
       - stages/common.py
-      - src/skyfuse/report
-      - src/skyfuse/network
-      - src/skyfuse/training
-      - src/skyfuse/dataset
-      - src/skyfuse/extraction
-      - src/skyfuse/features
-      - src/skyfuse/normalization
-      - src/skyfuse/inference/decision.py
-      - src/skyfuse/inference/model_file.py
-      - src/skyfuse/inference/runtime.py
-      - src/skyfuse/cluster.py
+      - requirements/data
+      - requirements/network
+      - requirements/plots
+      - src/skyfuse/engine
       - src/skyfuse/files.py
-      - src/skyfuse/ingest/manifest.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/evaluation
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/simulate
+      - src/skyfuse/read
+      - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
+      - artifacts/labels.csv
+      - artifacts/features
       - artifacts/inputs
       - artifacts/events.csv
       - artifacts/splits.csv
       - artifacts/models
-      - artifacts/calibration.json
       - metrics/test.json
+      - metrics/field.json
     params: [classes, train.start_from]
-    outs: [artifacts/release]
-    metrics:
+    outs:
+      - artifacts/release
       - metrics/int8.json: {cache: false}

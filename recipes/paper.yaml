@@ -1,6 +1,6 @@
 # Larrat and Sales 2025, as closely as our recordings allow. See docs/paper.md.
 ingest:
-  leave_out: [esc10]
+  leave_out: [esc10, outside]
   videos_per_label: 10
   validation_share: 0.25
 replicate:

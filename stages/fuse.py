@@ -1,11 +1,10 @@
 """Group the samples into events of one or more sensors."""
 
 from common import EVENTS, INPUTS, MANIFEST, SAMPLES, read_table, run, write_table
-from skyfuse.dataset.events import compose
-from skyfuse.extraction.extracted import EMPTY
-from skyfuse.extraction.store import Store
-from skyfuse.ingest.manifest import read_manifest
-from skyfuse.params import Params
+from skyfuse.pipeline.corpus.events import compose
+from skyfuse.pipeline.corpus.manifest import read_manifest
+from skyfuse.pipeline.corpus.store import EMPTY, Store
+from skyfuse.pipeline.params import Params
 
 
 def fuse(params: Params) -> None:

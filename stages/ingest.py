@@ -1,12 +1,21 @@
 """Find and check the recordings, and give each its scene, fold and validation group."""
 
-from common import CACHE, DATA, MANIFEST, run
-from skyfuse.ingest.manifest import build_manifest, write_manifest
-from skyfuse.params import Params
+from functools import partial
+
+from common import CACHE, DATA, LABELS, MANIFEST, run
+from skyfuse.pipeline.corpus.ingest.annotations import gather_labels
+from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
+from skyfuse.pipeline.corpus.labels import write_labels
+from skyfuse.pipeline.corpus.manifest import write_manifest
+from skyfuse.pipeline.paper.sampling import few_videos
+from skyfuse.pipeline.params import Params
 
 
 def ingest(params: Params) -> None:
-    write_manifest(build_manifest(DATA, params.classes, params.ingest, CACHE), MANIFEST)
+    choose = partial(few_videos, params.ingest)
+    manifest = build_manifest(DATA, params.classes, params.ingest, CACHE, choose)
+    write_manifest(manifest, MANIFEST)
+    write_labels(gather_labels(manifest, DATA, CACHE), LABELS)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 import pandas as pd
 
 from common import FEATURES, MANIFEST, METRICS, PLOTS, SAMPLES, read_table, run, write_table
-from skyfuse.extraction.store import Store
 from skyfuse.files import write_json
-from skyfuse.ingest.manifest import read_manifest
-from skyfuse.params import Params
-from skyfuse.report.divergence import COMPARED, compare
-from skyfuse.report.plots import draw_histograms
+from skyfuse.pipeline.corpus.manifest import read_manifest
+from skyfuse.pipeline.corpus.store import Store
+from skyfuse.pipeline.evaluation.divergence import COMPARED, compare
+from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.plots.charts import draw_histograms
 
 
 def kl_report(params: Params) -> None:

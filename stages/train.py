@@ -1,17 +1,31 @@
-"""Train a model for each fold, and the release model."""
+"""Train a network for each model of the split."""
 
-from common import CACHE, MODELS, PLOTS, read_corpus, run, write_table
-from skyfuse.params import Params
-from skyfuse.report.plots import draw_training
-from skyfuse.training.run import train_all
+from functools import partial
+
+from common import CACHE, DATA, NETWORKS, read_corpus, run
+from skyfuse.pipeline.paper.training import train_paper
+from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.training.model import train_model
+from skyfuse.pipeline.training.run import train_all, work_folder
+from skyfuse.pipeline.training.start import starting_path
+from skyfuse.pipeline.training.watch import link_starting_model
 
 
 def train(params: Params) -> None:
-    settings = params.extract.sensors, params.train, params.paper, params.seed
-    history = train_all(read_corpus(params), *settings, CACHE, MODELS)
-    draw_training(history, PLOTS / "training.png")
-    curves = history.groupby(["network", "part", "step"])[["loss", "accuracy"]].mean().reset_index()
-    write_table(curves, PLOTS / "training.csv")
+    start = starting_path(params.train.start_from) if params.train.start_from else None
+    link_starting_model(DATA / "start", start)
+    corpus, features, seed = read_corpus(params), params.extract.sensors, params.seed
+    settings = params.classes, features, params.train, params.paper, seed
+    work = work_folder(corpus, settings, start, CACHE)
+    if params.is_paper:
+        # It is only ever compared, so it has no release model. Each fold uses all cores in turn.
+        trainer = partial(train_paper, corpus, settings=params.paper, seed=seed)
+        files = [f"{name}.pt" for name in corpus.tested_models]
+    else:
+        _ = corpus.truth  # Joined once, before each worker gets its copy.
+        trainer = partial(train_model, corpus, features=features, settings=params.train, seed=seed)
+        files = [f"{name}.onnx" for name in corpus.models]
+    train_all(trainer, files, work, NETWORKS, side_by_side=not params.is_paper)
 
 
 if __name__ == "__main__":

@@ -6,4 +6,4 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The longest file goes first, so that one worker has it while the other runs the rest."""
-    items.sort(key=lambda item: item.path.name != "test_pipeline.py")
+    items.sort(key=lambda item: item.path.name != "test_stages.py")

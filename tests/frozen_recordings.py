@@ -13,7 +13,7 @@ TIME = np.arange(6 * RATE) / RATE
 BLUE = (110, 160, 230)
 
 
-def _propellers(rng):
+def propellers(rng):
     sound = rng.normal(0, 0.5, len(TIME))
     for hertz in (171, 178, 186, 192):
         wander = np.interp(TIME, np.linspace(0, 6, 40), rng.normal(1, 0.015, 40))
@@ -57,7 +57,7 @@ def _phase(hertz, harmonics, slope, rng):
 
 def write_all(folder):
     rng = np.random.RandomState(0)
-    write_sound(folder / "propellers.wav", _propellers(rng), rate=RATE)
+    write_sound(folder / "propellers.wav", propellers(rng), rate=RATE)
     write_sound(folder / "rotor.wav", _rotor(rng), rate=RATE)
     write_sound(folder / "hiss.wav", rng.normal(0, 0.05, len(TIME)), rate=RATE)
     for name, scene in {

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from skyfuse.features.settings import STEPS
+from skyfuse.sensors.video.settings import STEPS
 
 
 def sky(paths, radius=2, pan=0.0, trees=False, frames=STEPS, grey=230):

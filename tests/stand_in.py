@@ -3,16 +3,15 @@
 Run as a script, this is the `skyfuse` command with that model.
 """
 
-import subprocess
 import sys
 import time
 import wave
 from pathlib import Path
 
 import numpy as np
-from imageio_ffmpeg import get_ffmpeg_exe
 
-from skyfuse.inference.results import Box, Prediction, Segment, Timeline, Track
+from making import ffmpeg
+from skyfuse.engine.results import Box, Prediction, Segment, Timeline, Track
 from skyfuse.read import Video, open_recording
 from skyfuse.vocabulary import SkyfuseError
 
@@ -91,13 +90,12 @@ def write_sound(path, samples=None, rate=8000):
 def write_video(path, sound=False):
     """2 s of plain blue sky, 160 x 120 at 10 frames a second."""
     inputs = "-f lavfi -i color=0x6090e0:160x120:10" + " -f lavfi -i sine=1000" * sound
-    options = f"-nostdin -v error {inputs} -t 2 -pix_fmt yuv420p -preset ultrafast"
-    subprocess.run([get_ffmpeg_exe(), *options.split(), f"file:{path}"], check=True)
+    ffmpeg(inputs, "-t 2 -pix_fmt yuv420p -preset ultrafast", path.absolute())
     return path
 
 
 if __name__ == "__main__":
     from skyfuse.cli import main
 
-    sys.modules["skyfuse.inference.model"] = sys.modules[__name__]
+    sys.modules["skyfuse.engine.model"] = sys.modules[__name__]
     main()

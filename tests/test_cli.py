@@ -20,7 +20,7 @@ from stand_in import write_sound, write_video
 @pytest.fixture(autouse=True)
 def recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "skyfuse.inference.model", stand_in)
+    monkeypatch.setitem(sys.modules, "skyfuse.engine.model", stand_in)
     for name in ("a.wav", "day/b.wav", "day/late/b.wav"):
         write_sound(tmp_path / name)
     with mock.patch.dict(os.environ):
@@ -208,7 +208,7 @@ import json, os, sys
 from skyfuse.cli import main
 early = "numpy" in sys.modules
 import stand_in
-sys.modules["skyfuse.inference.model"] = stand_in
+sys.modules["skyfuse.engine.model"] = stand_in
 try:
     main(["predict", "a.wav", "--threads", "1"])
 finally:

@@ -1,4 +1,4 @@
-"""Writes files so that a killed run leaves nothing that looks finished."""
+"""Hashes files, and writes them so that a killed run leaves nothing that looks finished."""
 
 import hashlib
 import json
@@ -30,6 +30,11 @@ def write_json(path: Path, content: Any) -> None:
         partial.write_text(json.dumps(rounded, indent=2, allow_nan=False) + "\n")
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
@@ -37,4 +42,4 @@ def digest(*parts: object) -> str:
 def code_digest(*patterns: str) -> str:
     """A hash of the package's source files that match, for the key of a cache."""
     paths = (path for pattern in patterns for path in sorted(PACKAGE.glob(pattern)))
-    return digest(*(path.read_bytes() for path in paths))
+    return digest(*(file_digest(path) for path in paths))

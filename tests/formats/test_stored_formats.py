@@ -8,7 +8,7 @@ import pytest
 
 import frozen_recordings
 import skyfuse
-from skyfuse.ingest.catalogue import Entry, read_catalogue
+from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
 
 HERE = Path(__file__).parent
 ANSWERS = json.loads((HERE / "model-1" / "answers.json").read_text())

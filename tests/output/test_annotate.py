@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skyfuse.inference.results import Segment
+from skyfuse.engine.results import Segment
 from skyfuse.output.annotate import write_annotated
 from skyfuse.output.formats import frame_boxes
 from skyfuse.read import open_recording

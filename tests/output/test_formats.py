@@ -1,6 +1,6 @@
 import pytest
 
-from skyfuse.inference.results import Segment
+from skyfuse.engine.results import Segment
 from skyfuse.output.formats import csv_rows, frame_boxes, write_audacity, write_mot
 from stand_in import made_up, track
 

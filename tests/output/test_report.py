@@ -2,8 +2,8 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from skyfuse.inference.batch import Event, Outcome
-from skyfuse.inference.results import Segment
+from skyfuse.engine.batch import Event, Outcome
+from skyfuse.engine.results import Segment
 from skyfuse.output.report import MAX_TRACKS, Report
 from skyfuse.output.spectrogram import COLUMNS, Spectrogram
 from stand_in import made_up, track

@@ -2,7 +2,7 @@ import io
 import sys
 from pathlib import Path
 
-from skyfuse.inference.batch import Event, Outcome
+from skyfuse.engine.batch import Event, Outcome
 from skyfuse.output.terminal import Terminal
 from stand_in import made_up
 

@@ -1,6 +1,6 @@
 import pytest
 
-from skyfuse.inference.results import Segment
+from skyfuse.engine.results import Segment
 from skyfuse.output.timeline import probability_paths, segment_paths, ticks
 from stand_in import made_up
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from making import hear, scene, see, tone, write_sound, write_video
+from making import LOSSLESS, hear, scene, see, tone, write_sound, write_video
 from skyfuse.read import find_recordings, from_array, limits, open_recording
 from skyfuse.vocabulary import RecordingError
 
@@ -17,6 +17,13 @@ def test_any_name_is_only_a_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     write_sound(tmp_path / "clean.flac", tone()).rename(name)
     assert len(hear(Path(name))) == 16000
+
+
+def test_a_sound_track_in_an_unknown_codec_is_not_passed_over(tmp_path):
+    path = write_video(tmp_path / "a.mp4", scene(), f"-f lavfi -i sine=d=2 {LOSSLESS}")
+    path.write_bytes(path.read_bytes().replace(b"mp4a", b"zzzz").replace(b"esds", b"zzzy"))
+    with pytest.raises(RecordingError, match="sound is in an unknown codec"):
+        open_recording(path)
 
 
 def text(content):

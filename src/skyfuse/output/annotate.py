@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 
-from skyfuse.inference.batch import Progress
-from skyfuse.inference.results import Prediction
+from skyfuse.engine.results import Prediction, Progress
 from skyfuse.output.palette import colour
 from skyfuse.read import Video
 from skyfuse.vocabulary import SkyfuseError

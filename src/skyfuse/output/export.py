@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skyfuse.inference.batch import Progress
-from skyfuse.inference.results import Prediction
+from skyfuse.engine.results import Prediction, Progress
 from skyfuse.output.annotate import write_annotated
 from skyfuse.output.formats import frame_boxes, write_audacity, write_mot
 from skyfuse.output.spectrogram import Spectrogram, spectrogram

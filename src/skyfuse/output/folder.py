@@ -1,10 +1,9 @@
 """An output folder in which only our own, untouched files are ever replaced.
 
-A hidden ledger holds a stamp of each file written. So a later run can tell these from the user's
-files of the same name, and does not take them for recordings.
+A hidden ledger holds the hash of each file written, which survives copying the folder. So a later
+run can tell these from the user's files of the same name, and does not take them for recordings.
 """
 
-import hashlib
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -12,6 +11,8 @@ from contextlib import suppress
 from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
+
+from skyfuse.files import file_digest
 
 LEDGER = ".skyfuse-outputs"
 # File systems allow 255, and a number and an ending are still to be added.
@@ -36,7 +37,7 @@ class OutputFolder:
         """Move a file in, under a numbered name if its own is taken."""
         names = (f"{stem}{ending}" if n == 1 else f"{stem}-{n}{ending}" for n in count(1))
         target = next(self.path / name for name in names if self._is_free(self.path / name))
-        stamp = _stamp(finished)
+        stamp = file_digest(finished)
         if self._ledger.get(target.name) != stamp:
             with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
                 ledger.write(f"{stamp} {target.name}\n")
@@ -59,7 +60,7 @@ def without_outputs(files: Iterable[Path]) -> list[Path]:
 
 
 def _is_output(file: Path, ledger: dict[str, str]) -> bool:
-    return file.name in ledger and file.is_file() and ledger[file.name] == _stamp(file)
+    return file.name in ledger and file.is_file() and ledger[file.name] == file_digest(file)
 
 
 def _read_ledger(folder: Path) -> dict[str, str]:
@@ -67,12 +68,6 @@ def _read_ledger(folder: Path) -> dict[str, str]:
         return {}
     lines = (folder / LEDGER).read_text(encoding="utf-8", errors="replace").splitlines()
     return {name: stamp for stamp, _, name in (line.partition(" ") for line in lines)}
-
-
-def _stamp(file: Path) -> str:
-    """Made from the content rather than the time, so that it survives copying the folder."""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _identities(files: Iterable[Path]) -> Iterable[tuple[int, int]]:

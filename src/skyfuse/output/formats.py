@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skyfuse.inference.results import Prediction
+from skyfuse.engine.results import Prediction
 from skyfuse.output.text import printable, spreadsheet_cell, title
 
 CSV_COLUMNS = ("recording", "sensors", "start_s", "end_s", "label", "confidence")

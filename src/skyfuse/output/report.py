@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from skyfuse.inference.batch import Outcome
-from skyfuse.inference.results import Segment, Track
+from skyfuse.engine.batch import Outcome
+from skyfuse.engine.results import Segment, Track
 from skyfuse.output import timeline
 from skyfuse.output.palette import colour
 from skyfuse.output.spectrogram import Spectrogram

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from skyfuse.inference.batch import Progress
+from skyfuse.engine.results import Progress
 from skyfuse.read import Radar, Sound
 from skyfuse.vocabulary import Sensor
 

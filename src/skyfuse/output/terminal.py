@@ -11,7 +11,7 @@ from tqdm import tqdm
 from skyfuse.output.text import clock, printable, title
 
 if TYPE_CHECKING:
-    from skyfuse.inference.batch import Event, Outcome
+    from skyfuse.engine.batch import Event, Outcome
 
 # The name comes last, so that rows line up without waiting to see the longest.
 _ROW = "{:<14} {:>10}  {:<21} {:<15} {}"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skyfuse.inference.results import Prediction
+from skyfuse.engine.results import Prediction
 from skyfuse.output.text import clock
 from skyfuse.vocabulary import BACKGROUND, DRONE
 

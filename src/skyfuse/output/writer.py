@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from skyfuse.inference.batch import Event, Outcome
+from skyfuse.engine.batch import Event, Outcome
 from skyfuse.output.export import StagedFile
 from skyfuse.output.folder import OutputFolder
 from skyfuse.output.formats import CSV_COLUMNS, csv_rows

@@ -12,7 +12,7 @@ from skyfuse.read import limits
 from skyfuse.vocabulary import RecordingError
 
 # Only formats that hold their own data: playlists would make ffmpeg open other files.
-_FORMATS = (
+FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf,nut,ogg,yuv4mpegpipe,dv,dhav,h264,hevc,m4v,mpegvideo,"
     "wav,w64,aiff,au,caf,flac,mp3,aac,ac3,eac3,amr,wv,ape"
 )
@@ -36,7 +36,7 @@ class Decoder:
         threads = str(_threads)
         command = [
             *(get_ffmpeg_exe(), "-nostdin", "-hide_banner", "-nostats", "-filter_threads", threads),
-            *("-protocol_whitelist", "file", "-format_whitelist", _FORMATS),
+            *("-protocol_whitelist", "file", "-format_whitelist", FORMATS),
             *("-threads", threads, "-max_pixels", str(limits.MAX_PIXELS), *input_options),
             *("-i", f"file:{path.absolute()}", "-threads", "1", *output_options, "pipe:1"),
         ]

@@ -1,4 +1,4 @@
-"""Learns what a media file holds from one short run of ffmpeg, and checks later runs."""
+"""Learns what a media file holds, and checks that ffmpeg decodes all of it."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from skyfuse.read import limits
 from skyfuse.read.cutoff import check_whole, cut_off
-from skyfuse.read.ffmpeg import Decoder
+from skyfuse.read.ffmpeg import FORMATS, Decoder
 from skyfuse.vocabulary import RecordingError
 
 _SAMPLES = 3
@@ -18,6 +18,7 @@ _MAX_FPS = 1000
 _USUAL_FPS = 30.0
 _BARE_STREAMS = ("h264", "hevc", "m4v", "mpegvideo")
 """These state no length, so a broken picture is the only sign of a cut."""
+_IMAGE_BRANDS = ("avif", "heic", "heix", "mif1")
 _PLAYLIST = re.compile(rb"ffconcat|#EXTM3U|\[playlist]|<MPD|<asx|v=0\s", re.I)
 _IMAGE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8|BM.{4}\0|II\*\0|MM\0\*|RIFF....WEBP|P[1-6]\s", re.S
@@ -35,7 +36,7 @@ class Media:
     container: str
     duration_s: float | None
     exact_duration: bool
-    """Whether the header states how long the file's only stream lasts."""
+    """Whether the duration is that of the file's only stream."""
     has_picture: bool
     sound_rate: int | None
     input_options: tuple[str, ...] = ()
@@ -56,8 +57,9 @@ class Media:
         ends_early = self.container not in ("mpegts", "wav", "caf") and _ENDS_EARLY.search(log)
         if self.container in _BARE_STREAMS and "corrupt decoded frame" in log:
             raise RecordingError(f"damaged or cut off: a picture in its {read_s:.1f} s is broken")
+        exact = self.exact_duration and "Estimating duration" not in log
         # One stream may be shorter than its file, but not because the rest would not decode.
-        promised_s = self.duration_s if self.exact_duration or _UNDECODABLE.search(log) else None
+        promised_s = self.duration_s if exact or _UNDECODABLE.search(log) else None
         if ends_early or (promised_s and read_s < 0.99 * promised_s - 0.2):
             raise cut_off(f"it ends after {read_s:.1f} s")
         if status:
@@ -77,52 +79,66 @@ class Pictures:
 
 
 def probe(path: Path) -> tuple[Media, Pictures | None]:
-    pictures, log = _sample(path, key_frames=True)
-    opened = re.search(r"^Input #0, (\w+)", log, re.M)
-    if not opened:
-        raise _refusal(path)
-    header = re.split(r"^(?:Stream mapping|Output #0)", log[opened.start() :], flags=re.M)[0]
-    streams = re.findall(r"^  Stream #0:\d+\S*: (.*)", header, re.M)
-    streams = [stream for stream in streams if "(attached pic)" not in stream]
-    video = next((stream for stream in streams if stream.startswith("Video:")), None)
-    sound = next((stream for stream in streams if stream.startswith("Audio:")), "")
-    rate = re.search(r", (\d+) Hz", sound)
-    clock = re.search(r"^  Duration: (\d+):(\d+):([\d.]+)(, start: (?!0\.))?", header, re.M)
-    duration_s = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3]) if clock else None
-    exact = len(streams) == 1 and not video and "Estimating duration" not in log
-    exact = exact and clock is not None and not clock[4]
-
-    if re.search(r"^    major_brand +: (avif|hei[cx]|mif1)", header, re.M):
-        raise RecordingError("a still image, not a video")
-    check_whole(path, opened[1])
+    media = _header(path)
+    pictures = _sample(path, key_frames=True) if media.has_picture else None
     # Some streams mark no picture as a key frame, and some videos fade in from black.
-    if video and not (pictures and np.ptp(pictures.luma[-1]) > _BLANK_LEVELS):
-        if size := re.search(r"(?:, |Picture size )([1-9]\d*)x(\d+)", f"{video}\n{log}"):
-            limits.check_picture(int(size[1]), int(size[2]))
-        pictures, _ = _sample(path, key_frames=False)
+    if media.has_picture and not (pictures and np.ptp(pictures.luma[-1]) > _BLANK_LEVELS):
+        pictures = _sample(path, key_frames=False)
         if not pictures:
             raise RecordingError("damaged, or in an unknown codec: no picture can be decoded")
-    if not video and not rate:
-        raise RecordingError("it holds neither picture nor sound")
-    if duration_s is not None:
-        limits.check_duration(duration_s)
-    sound_rate = int(rate[1]) if rate else None
-    media = Media(path, opened[1], duration_s, exact, bool(video), sound_rate)
-    # Where there is no video, ffmpeg samples the cover art instead.
-    return media, pictures if video else None
+    if media.duration_s is not None:
+        limits.check_duration(media.duration_s)
+    return media, pictures
 
 
-def _sample(path: Path, key_frames: bool) -> tuple[Pictures | None, str]:
-    """The first key frames, which are quick to decode, or else a picture a second; and the log."""
+def _header(path: Path) -> Media:
+    import av
+
+    try:
+        file = av.open(
+            f"file:{path}",
+            container_options={"protocol_whitelist": "file", "format_whitelist": FORMATS},
+            options={"max_pixels": str(limits.MAX_PIXELS)},
+            metadata_errors="replace",
+            timeout=limits.STALL_S,
+        )
+    except av.FFmpegError as error:
+        raise _refusal(path) from error
+    with file:
+        if file.metadata.get("major_brand") in _IMAGE_BRANDS:
+            raise RecordingError("a still image, not a video")
+        container = file.format.name.split(",")[0]
+        check_whole(path, container)
+        covers = [
+            s for s in file.streams.video if av.stream.Disposition.attached_pic in s.disposition
+        ]
+        video = next((stream for stream in file.streams.video if stream not in covers), None)
+        sound = next(iter(file.streams.audio), None)
+        # A stream in a codec that is unknown has no context.
+        if sound and not sound.codec_context:
+            raise RecordingError("its sound is in an unknown codec")
+        rate = sound.sample_rate if sound else None
+        if not video and not rate:
+            raise RecordingError("it holds neither picture nor sound")
+        if video and video.codec_context and video.width:
+            limits.check_picture(video.width, video.height)
+        duration_s = None if file.duration is None else file.duration / av.time_base
+        alone = len(file.streams) - len(covers) == 1 and not video
+        exact = alone and duration_s is not None and 0 <= (file.start_time or 0) < av.time_base
+    return Media(path, container, duration_s, exact, bool(video), rate or None)
+
+
+def _sample(path: Path, key_frames: bool) -> Pictures | None:
+    """The first key frames, which are quick to decode, or else a picture a second."""
     skip = ["-skip_frame", "nokey"] if key_frames else []
     select = "" if key_frames else "select='not(lt(t-prev_selected_t,1))',"
     options = [
-        *("-map", "0:V:0?", "-frames:v", str(_SAMPLES), "-fps_mode", "passthrough"),
+        *("-map", "0:V:0", "-frames:v", str(_SAMPLES), "-fps_mode", "passthrough"),
         *("-vf", f"{select}scale=out_range=full,format=yuv420p|gray|yuv420p16le|gray16le"),
         *("-strict", "-1", "-f", "yuv4mpegpipe"),
     ]
     with Decoder(path, [*skip, "-t", str(_SAMPLED_S)], options) as decoder:
-        return _read_y4m(decoder), decoder.finish()[1]
+        return _read_y4m(decoder)
 
 
 def _read_y4m(decoder: Decoder) -> Pictures | None:

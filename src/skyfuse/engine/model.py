@@ -1,0 +1,143 @@
+"""A loaded model, which runs whole recordings through a monitor."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skyfuse.engine.answer import Answer
+from skyfuse.engine.feed import feed
+from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED, read_model
+from skyfuse.engine.monitor import Monitor
+from skyfuse.engine.odds import Scale
+from skyfuse.engine.results import Box, Prediction, Progress, Track
+from skyfuse.engine.runtime import Runtime
+from skyfuse.engine.updates import Reading, Sighting
+from skyfuse.read import Source, Video, from_array, open_recording
+from skyfuse.vocabulary import SENSORS, RecordingError, Sensor, SkyfuseError
+
+Input = str | PathLike[str] | np.ndarray | Source
+
+
+class Model:
+    """The shipped model, or the one at `path`. It can be reused, also from several threads."""
+
+    def __init__(self, path: str | PathLike[str] | None = None, threads: int | None = None) -> None:
+        self.runtime = Runtime(*read_model(SHIPPED if path is None else Path(path)), threads or 1)
+        self.classes = self.runtime.info.classes
+
+    def predict(
+        self,
+        *inputs: Input,
+        sensor: Sensor | None = None,
+        rate: float | None = None,
+        min_confidence: float | None = None,
+        progress: Progress | None = None,
+    ) -> Prediction:
+        """Judge one recording, or several that start at the same moment as one event.
+
+        An array needs its `sensor`, and its `rate` in samples or frames a second.
+        """
+        if not inputs:
+            raise SkyfuseError("there is nothing to predict: give a path or an array")
+        if sensor not in (None, *SENSORS):
+            raise SkyfuseError(f"sensor must be one of {', '.join(SENSORS)}, not {sensor!r}")
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise SkyfuseError(f"min_confidence must lie between 0 and 1, not {min_confidence}")
+
+        names = [str(each) if isinstance(each, str | PathLike) else "array" for each in inputs]
+        sources = []
+        for position, each in enumerate(inputs):
+            with _blaming(names, position):
+                sources += [(position, source) for source in _open(each, sensor, rate)]
+        return self._judge(names, sources, min_confidence, progress or (lambda done, total: None))
+
+    def _judge(
+        self,
+        names: list[str],
+        sources: Sequence[tuple[int, Source]],
+        min_confidence: float | None,
+        progress: Progress,
+    ) -> Prediction:
+        info, sensors = self.runtime.info, [source.sensor for _, source in sources]
+        calibration = info.calibration
+        if min_confidence is not None:
+            thresholds = dict.fromkeys(sensors, max(min_confidence, LOWEST_THRESHOLD))
+            calibration = calibration.model_copy(update={"min_confidence": thresholds})
+
+        def blocks(position: int, source: Source) -> Iterator[np.ndarray]:
+            with _blaming(names, position):
+                yield from info.features.front_end(source.sensor).read(source)
+
+        streams = [
+            (blocks(*each), info.features.front_end(each[1].sensor).rate) for each in sources
+        ]
+        monitor = Monitor(self.runtime, sensors, calibration, patience_s=math.inf)
+        answer = Answer(sensors, Scale(self.classes, calibration.temperature), min_confidence or 0)
+        done_s, total_s = 0.0, max(source.duration_s or 0 for _, source in sources) or None
+        for update in feed(monitor, streams):
+            answer.add([update])
+            if isinstance(update, Reading) and update.span.end_s > done_s:
+                progress(done_s := update.span.end_s, total_s)
+
+        if not done_s:
+            raise RecordingError("too short to judge: its sound track is all but empty")
+        verdict, alone, duration_s = answer.verdict(), answer.alone(), round(monitor.now_s, 9)
+        tracks = [self._displayed(each, *sources[each.source]) for each in answer.tracks()]
+        return Prediction(
+            inputs=names,
+            sensors=list(alone),
+            duration_s=duration_s,
+            label=verdict.label,
+            probabilities=self._named(verdict.probabilities),
+            segments=verdict.segments,
+            tracks=sorted(tracks, key=lambda track: (track.boxes[0].time_s, -track.confidence)),
+            alone={sensor: self._named(own) for sensor, own in alone.items()},
+            timeline=answer.timeline(duration_s),
+        )
+
+    def _displayed(self, track: Sighting, position: int, video: Source) -> Track:
+        assert isinstance(video, Video)
+        short_side = getattr(self.runtime.info.features, video.sensor).short_side
+        (x, y, *scale), picture = video.placement(short_side), (video.width, video.height)
+        times_s, places, sizes = np.split(track.boxes, [1, 3], axis=1)
+        corners = np.stack([places, places + sizes]) * scale + (x, y)
+        first = corners[0].clip(0, np.subtract(picture, 1))
+        size = np.maximum(np.minimum(corners[1], picture) - first, 1)
+        boxes = [Box(*box.tolist()) for box in np.hstack([times_s, first, size])]
+        crop = track.crop.astype(float)
+        crop = ((crop - crop.min()) * 255 / max(np.ptp(crop), 1)).astype(np.uint8)
+        return Track(track.label, track.confidence, boxes, position, crop)
+
+    def _named(self, probabilities: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.classes, probabilities.tolist(), strict=True))
+
+
+def predict(*inputs: Input, model: str | PathLike[str] | None = None, **options: Any) -> Prediction:
+    """Load a model and judge one recording or event. The options are those of `Model.predict`."""
+    return Model(model).predict(*inputs, **options)
+
+
+def _open(recording: Input, sensor: Sensor | None, rate: float | None) -> list[Source]:
+    if isinstance(recording, Source):
+        return [recording]
+    if not isinstance(recording, np.ndarray):
+        return open_recording(Path(recording), sensor)
+    if sensor is None or rate is None:
+        raise SkyfuseError("an array needs sensor= and rate= (samples or frames a second)")
+    return [from_array(recording, rate, sensor)]
+
+
+@contextmanager
+def _blaming(names: list[str], position: int) -> Iterator[None]:
+    """In an event of several recordings, say which one cannot be read."""
+    try:
+        yield
+    except RecordingError as error:
+        if len(names) == 1:
+            raise
+        raise RecordingError(f"{names[position]}: {error}") from error

@@ -1,0 +1,59 @@
+"""The model file: an ONNX graph whose last metadata entries are its description and a checksum."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from skyfuse.sensors.front_ends import FeatureSettings
+from skyfuse.vocabulary import SENSORS, Sensor, Settings, SkyfuseError
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parents[1] / "release" / "model.onnx"
+LARGEST_BYTES = 500_000_000
+INFO_KEY, CHECKSUM_KEY = "skyfuse", "skyfuse_sha256"
+_CHECKSUM_HEAD = b"rR\n\x0e" + CHECKSUM_KEY.encode() + b"\x12@"
+"""What ONNX writes before the 64 digits. The checksum is of all that lies before this."""
+LOWEST_THRESHOLD = 0.5
+"""Below this, background is likelier than all else together."""
+
+
+class Calibration(Settings):
+    temperature: Annotated[float, Field(gt=0)] = 1.0
+    min_confidence: dict[Sensor, Annotated[float, Field(ge=0, le=1)]] = Field(
+        default_factory=lambda: dict.fromkeys(SENSORS, LOWEST_THRESHOLD)
+    )
+    """Each sensor's threshold: how sure it must be that something flies."""
+
+
+class ModelInfo(Settings):
+    format_version: int = FORMAT_VERSION
+    classes: list[str]
+    features: FeatureSettings
+    calibration: Calibration = Calibration()
+    trained_on: list[str]
+    """The SHA-256 of each file and of its decoded content, a starting model's included."""
+
+
+def read_model(path: Path) -> tuple[bytes, ModelInfo]:
+    """The ONNX model and its description."""
+    try:
+        if path.stat().st_size > LARGEST_BYTES:
+            raise SkyfuseError(f"{path} is too large to be a skyfuse model")
+        content = path.read_bytes()
+    except OSError as error:
+        raise SkyfuseError(f"the model {path} cannot be read: {error.strerror}") from error
+    body = content[: -len(_CHECKSUM_HEAD) - 64]
+    if content[len(body) :] != _CHECKSUM_HEAD + hashlib.sha256(body).hexdigest().encode():
+        raise SkyfuseError(f"{path} is damaged, or is not a skyfuse model: its checksum is wrong")
+    # Read without ONNX Runtime, which might not even load a newer graph.
+    text = body[body.rfind(b'{"format_version"') :]
+    version = json.loads(text)["format_version"]
+    if version > FORMAT_VERSION:
+        raise SkyfuseError(
+            f"{path} has model format {version}, which is newer than this skyfuse can read "
+            f"({FORMAT_VERSION}). Upgrade skyfuse."
+        )
+    return content, ModelInfo.model_validate_json(text)

@@ -1,1 +1,0 @@
-"""Runs a model file over recordings."""

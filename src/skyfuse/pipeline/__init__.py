@@ -1,0 +1,1 @@
+"""Makes and measures a model. Only this package needs the `train` extra."""

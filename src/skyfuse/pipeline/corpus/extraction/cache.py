@@ -1,0 +1,100 @@
+"""Extracts every recording of the manifest, recomputing only what its cache does not hold."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skyfuse.files import PACKAGE, code_digest, digest
+from skyfuse.pipeline.corpus.extraction.empty import Region, empty_region
+from skyfuse.pipeline.corpus.extraction.extracted import Extracted, copy_to_store
+from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
+from skyfuse.pipeline.corpus.store import StoreWriter
+from skyfuse.pipeline.libraries import versions
+from skyfuse.pipeline.workers import run_all
+from skyfuse.read import Source, open_recording
+from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.sensors.front_end import FrontEnd
+from skyfuse.sensors.front_ends import FRONT_ENDS, FeatureSettings
+from skyfuse.vocabulary import RecordingError, Sensor, SkyfuseError
+
+Extractor = Callable[[Source, FrontEnd, Region | None, np.random.Generator], Extracted]
+SHARED_CODE = (
+    "read/*.py",
+    "sensors/*.py",
+    "pipeline/corpus/extraction/*.py",
+    "pipeline/corpus/store.py",
+    "pipeline/simulate/conditions.py",
+)
+
+
+class Job(NamedTuple):
+    extractor: Extractor
+    path: Path
+    sensor: Sensor
+    sha256: str
+    empty: Region | None
+    settings: FeatureSettings
+    result: Path
+
+
+def extract_corpus(
+    manifest: pd.DataFrame,
+    labels: pd.DataFrame,
+    extractor: Extractor,
+    settings: FeatureSettings,
+    data: Path,
+    cache: Path,
+    out: Path,
+    scheduler: str | None = None,
+) -> None:
+    """The labels serve only to choose the region of a clip that is scored as an empty sky."""
+    boxes, jobs = boxes_by_recording(labels), []
+    makers = {sensor: _maker(extractor, sensor, settings) for sensor in FRONT_ENDS}
+    for row in manifest.itertuples():
+        empty = None
+        if row.Index in boxes:
+            empty = empty_region(boxes[row.Index][BOX].to_numpy(), row.height, row.width)
+        result = (
+            cache.absolute() / "features" / f"{digest(makers[row.sensor], row.sha256, empty)}.npz"
+        )
+        path = data.absolute() / row.path
+        jobs.append(Job(extractor, path, row.sensor, row.sha256, empty, settings, result))
+    todo = {job.result: job for job in jobs if not job.result.exists()}.values()
+    print(f"Extracting {len(todo)} of {len(jobs)} recordings")
+    if faults := [fault for fault in run_all("Extracting", _run, todo, scheduler) if fault]:
+        raise SkyfuseError("These recordings cannot be read:\n" + "\n".join(faults))
+
+    with StoreWriter(out) as store:
+        store.windows = pd.DataFrame(
+            {"recording": recording} | window
+            for recording, job in enumerate(jobs)
+            for window in copy_to_store(job.result, store)
+        )
+
+
+def open_sensor(path: Path, sensor: Sensor) -> Source:
+    return next(source for source in open_recording(path, sensor) if source.sensor == sensor)
+
+
+def _maker(extractor: Extractor, sensor: Sensor, settings: FeatureSettings) -> str:
+    """A hash of all that makes one sensor's features, so that work on another leaves them be."""
+    recipe, own = (Path(inspect.getfile(each)) for each in (extractor, FRONT_ENDS[sensor]))
+    sources = recipe.relative_to(PACKAGE), own.relative_to(PACKAGE).with_name("*.py")
+    code = code_digest(*SHARED_CODE, *map(str, sources))
+    return digest(code, versions(), sensor, getattr(settings, sensor))
+
+
+def _run(job: Job) -> str | None:
+    """Cache one recording's features, or say why not."""
+    limit_threads(1)
+    front_end, rng = job.settings.front_end(job.sensor), np.random.default_rng(int(job.sha256, 16))
+    try:
+        extracted = job.extractor(open_sensor(job.path, job.sensor), front_end, job.empty, rng)
+    except RecordingError as error:
+        return f"  {job.path}: {error}"
+    extracted.save(job.result)
+    return None

@@ -1,0 +1,67 @@
+"""Extracts the default features of one recording, in every view that training or scoring uses."""
+
+import cv2
+import numpy as np
+
+from skyfuse.pipeline.corpus.extraction.empty import Region
+from skyfuse.pipeline.corpus.extraction.extracted import Extracted, thinned
+from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, DEGRADED, EMPTY, FARTHER, WHOLE
+from skyfuse.pipeline.simulate.conditions import CONDITIONS, farther
+from skyfuse.read import Source, Video, from_array
+from skyfuse.sensors.front_end import FrontEnd
+from skyfuse.sensors.video.front_end import CameraFrontEnd
+from skyfuse.sensors.windows import windows
+
+SEVERITY = (0.5, 1.4)
+FARTHER_SCALE = (0.35, 0.7)
+
+
+def extract_views(
+    source: Source, front_end: FrontEnd, empty: Region | None, rng: np.random.Generator
+) -> Extracted:
+    if isinstance(source, Video) and isinstance(front_end, CameraFrontEnd):
+        return _video(source, front_end, empty, rng)
+    extracted = Extracted(front_end.kind)
+    raw, processed = [], []
+    for window in windows(front_end.read(source), front_end.rate):
+        rows = front_end.describe(signal := window.signal())
+        extracted.add(WHOLE, window.span, rows)
+        if not window.span.bridging:
+            raw.append(thinned(signal))
+            spectra, *_ = rows.arrays().values()
+            processed += [thinned(10 * np.log10(each / each.max() + 1e-8)) for each in spectra]
+    extracted.summarise(raw, processed, [])
+    return extracted
+
+
+def _video(
+    video: Video, camera: CameraFrontEnd, empty: Region | None, rng: np.random.Generator
+) -> Extracted:
+    """The views that are scored have every window, and those for training only the main ones."""
+    extracted = Extracted(camera.kind)
+    raw: list[np.ndarray] = []
+    processed, backdrops = [], []
+    conditions = [list(CONDITIONS.values())[index] for index in rng.permutation(len(CONDITIONS))]
+    near, scale = video.placement(camera.settings.short_side), rng.uniform(*FARTHER_SCALE)
+    far = near._replace(scale_x=near.scale_x / scale, scale_y=near.scale_y / scale)
+
+    for window in windows(camera.read(video), camera.rate):
+        span, frames, index = window.span, window.signal(), len(raw)
+        extracted.add(WHOLE, span, tracks := camera.describe(frames), near)
+        if empty and (part := empty.of(frames, near)) is not None:
+            # Through the reader, so that it is scaled just as a cropped file would be.
+            cropped = from_array(part, camera.rate, video.sensor)
+            assert isinstance(cropped, Video)
+            extracted.add(EMPTY, span, camera.describe(np.concatenate(list(camera.read(cropped)))))
+        if span.bridging:
+            continue
+        processed += [thinned(crops, 512) / 255 for crops in tracks.crops]
+        raw.append(thinned(frames) / 255)
+        backdrops.append(cv2.resize(frames[0], BACKDROP_SIZE, interpolation=cv2.INTER_AREA))
+        extracted.add(FARTHER, span, camera.describe(farther(frames, scale)), far)
+        if index % 2 == 0:
+            condition = conditions[index // 2 % len(conditions)]
+            degraded = condition(frames, rng.uniform(*SEVERITY), rng)
+            extracted.add(DEGRADED, span, camera.describe(degraded), near)
+    extracted.summarise(raw, processed, backdrops)
+    return extracted

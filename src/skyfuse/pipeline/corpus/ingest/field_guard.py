@@ -1,0 +1,47 @@
+"""Stops a run in which a field recording would reach training, under whatever name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
+from skyfuse.pipeline.corpus.ingest.outside import FIELD, Excerpt
+from skyfuse.pipeline.corpus.ingest.probe import Probe, try_probes
+from skyfuse.pipeline.corpus.ingest.resemblance import distances
+from skyfuse.pipeline.corpus.ingest.scenes import COPY_DISTANCE
+from skyfuse.vocabulary import CAMERAS
+
+SAME_LENGTH_S = 0.25
+"""Empty skies and plain hiss all resemble one another, so a copy must also last as long."""
+
+
+def keep_field_out(
+    table: pd.DataFrame, excerpts: Sequence[Excerpt], data: Path, cache: Path
+) -> None:
+    """A copy is known by its bytes or its original's, its samples, or its backdrop or timbre."""
+    field = [each for each in excerpts if each.use == FIELD]
+    names = {each.sha256: each.path for each in field if each.sha256}
+    files = [(data / "raw" / each.path, each.entry.sensor) for each in field]
+    # One that is missing or unreadable is the field stage's to report.
+    probed = pd.DataFrame(
+        vars(probe) | {"path": each.path, "label": ""}
+        for each, probe in zip(field, try_probes(files, cache), strict=True)
+        if isinstance(probe, Probe)
+    )
+    copied: dict[int, str] = {}
+    for each in probed.itertuples():
+        names |= {each.sha256: each.path, each.content: each.path}
+        sensors = CAMERAS if each.sensor in CAMERAS else (each.sensor,)
+        rows = table[table.sensor.isin(sensors) & table.signature.map(bool)].assign(label="")
+        rows = rows[np.abs(rows.duration_s - each.duration_s) <= SAME_LENGTH_S]
+        if len(rows):
+            near = distances(each.sensor, rows, probed.loc[[each.Index]])[:, 0] < COPY_DISTANCE
+            copied |= dict.fromkeys(rows.index[near], each.path)
+    for column in ("sha256", "content"):
+        copied |= table[column].map(names).dropna().to_dict()
+    raise_if_any(
+        "Field recordings are only ever scored. Remove these from what is trained on:",
+        [f"{table.path[row]} is a copy of {name}" for row, name in sorted(copied.items())],
+    )

@@ -1,0 +1,113 @@
+"""Check that each recording can be read to its end, and remember what was learnt."""
+
+import hashlib
+import json
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
+
+from skyfuse import read
+from skyfuse.files import atomic, code_digest, digest, file_digest
+from skyfuse.pipeline.corpus.ingest import boxes, signature
+from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
+from skyfuse.pipeline.libraries import versions
+from skyfuse.vocabulary import RecordingError, Sensor
+
+PROBE_FPS = 5.0
+PROBE_SHORT_SIDE = 64
+CODE = ("read/*.py", "pipeline/corpus/ingest/probe.py", "pipeline/corpus/ingest/signature.py")
+
+
+@dataclass(frozen=True)
+class Probe:
+    sensor: str
+    duration_s: float
+    # A hash of the decoded samples, which a change of container or of tags leaves alone.
+    content: str
+    signature: list[list[float]]
+    sha256: str
+    width: int = 0
+    height: int = 0
+
+
+def probe_all(
+    files: Sequence[tuple[Path, str]], cache: Path, trusted: Container[str] = ()
+) -> list[Probe]:
+    """Probe each (path, declared sensor or ""). All unreadable files are named in one error.
+
+    A video or a box file whose checksum is `trusted` is known to be whole, and is not decoded.
+    """
+    results = try_probes(files, cache, trusted)
+    faults = [result for result in results if isinstance(result, str)]
+    raise_if_any(f"{len(faults)} of {len(files)} recordings cannot be read:", faults)
+    return [result for result in results if isinstance(result, Probe)]
+
+
+def try_probes(
+    files: Sequence[tuple[Path, str]], cache: Path, trusted: Container[str] = ()
+) -> list[Probe | str]:
+    """A probe or a fault for each. Faults are not cached: a locked file may read well next time."""
+    reader = digest(code_digest(*CODE), versions())
+
+    def attempt(path: Path, sensor: str) -> Probe | str:
+        at_fault = path
+        try:
+            sha256 = file_digest(path)
+            verdict = cache / "ingest" / f"{digest(reader, sha256, sensor, sha256 in trusted)}.json"
+            if not verdict.exists():
+                with atomic(verdict) as partial:
+                    probe = _probe(path, sensor, sha256, sha256 in trusted)
+                    partial.write_text(json.dumps(asdict(probe)))
+            if boxes_path := boxes.boxes_beside(path):
+                at_fault = boxes_path
+                if file_digest(boxes_path) not in trusted:
+                    boxes.cached_boxes(cache, boxes_path)
+            return Probe(**json.loads(verdict.read_text()))
+        except RecordingError as error:
+            return f"{at_fault}: {error}"
+        except OSError as error:
+            return f"{at_fault}: {error.strerror}"
+
+    # Threads suffice, since ffmpeg does the work in processes of its own.
+    run = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+    jobs = run(delayed(attempt)(*file) for file in files)
+    return list(tqdm(jobs, "Checking recordings", len(files), unit="file", mininterval=1))
+
+
+def _probe(path: Path, sensor: str, sha256: str, trusted: bool) -> Probe:
+    source = read.open_recording(path, cast(Sensor, sensor) or None)[0]
+    if not isinstance(source, read.Video):
+        return Probe(source.sensor, *_decode(source), sha256)
+    size = source.width, source.height
+    if trusted and source.duration_s:
+        return Probe(source.sensor, round(source.duration_s, 3), sha256, [], sha256, *size)
+    return Probe(source.sensor, *_decode(source), sha256, *size)
+
+
+def _decode(source: read.Source) -> tuple[float, str, list[list[float]]]:
+    """The duration in seconds, a hash of the content, and the signature."""
+    content = hashlib.sha256()
+    lengths = []
+
+    def hashed(arrays: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        for array in arrays:
+            content.update(array.tobytes())
+            lengths.append(len(array))
+            yield array
+
+    if isinstance(source, read.Video):
+        marks = signature.backdrops(hashed(source.frames(PROBE_FPS, PROBE_SHORT_SIDE)))
+        duration_s = source.duration_s or len(lengths) / PROBE_FPS
+    elif isinstance(source, read.Sound):
+        marks = signature.spectra_db(hashed(source.blocks(signature.SOUND_RATE)))
+        duration_s = sum(lengths) / signature.SOUND_RATE
+    else:
+        content.update(source.phase.tobytes())
+        marks = np.empty(0)
+        duration_s = len(source.phase) / source.rate
+    return round(duration_s, 3), content.hexdigest(), marks.round(2).tolist()

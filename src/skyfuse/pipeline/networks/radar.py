@@ -1,0 +1,29 @@
+"""The radar encoder: a small convolutional network over the micro-Doppler spectrum."""
+
+import torch
+from torch import Tensor, nn
+
+from skyfuse.pipeline.networks.layers import WIDTH, dense
+from skyfuse.sensors.radar.features import BINS
+
+
+def conv1d(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv1d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
+        nn.BatchNorm1d(outputs),
+        nn.ReLU(),
+    )
+
+
+class RadarEncoder(nn.Module):
+    def __init__(self, flying: int) -> None:
+        super().__init__()
+        self.spectrum = nn.Sequential(
+            conv1d(1, 12, 7, 2), conv1d(12, 16, 5, 2), conv1d(16, 16, 5, 2), nn.Flatten()
+        )
+        self.describe = dense(2 * BINS, WIDTH, 0.2)
+        self.vote = nn.Linear(WIDTH, flying)
+
+    def forward(self, doppler: Tensor) -> Tensor:
+        description = self.describe(self.spectrum(doppler[:, None]))
+        return torch.cat([description, self.vote(description)], dim=1)

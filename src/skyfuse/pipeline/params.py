@@ -1,0 +1,130 @@
+"""All settings of the pipeline, checked together so that a slip is found before any long work."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, field_validator
+
+from skyfuse.sensors.front_ends import FeatureSettings
+from skyfuse.vocabulary import BACKGROUND, Settings, SkyfuseError
+
+Steps = Annotated[int, Field(ge=0, le=10_000_000)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+
+
+class IngestSettings(Settings):
+    public: bool = True
+    # Beside the public recordings, own scenes join the catalogue's folds instead.
+    folds: int = Field(default=3, ge=2, le=20)
+    validation_share: float = Field(default=0.12, ge=0, le=0.5)
+    # A class with one scene can be tested only by a model that knew it before, as in fine-tuning.
+    allow_single_scene: bool = False
+    # The paper's selection among the public recordings.
+    leave_out: list[str] = Field(default_factory=list)
+    videos_per_label: int | None = Field(default=None, ge=1)
+    across_scenes: bool = False
+
+
+class ReplicateSettings(Settings):
+    per_sensor: Annotated[int, Field(ge=1, le=100_000)] | None = None
+
+
+class FuseSettings(Settings):
+    for_training: Annotated[int, Field(ge=0, le=1_000_000)] = 4000
+    for_scoring: Annotated[int, Field(ge=0, le=10_000)] = 50
+
+
+class SplitSettings(Settings):
+    by: Literal["scene", "recording", "sample"] = "scene"
+    only_fold: Annotated[int, Field(ge=0)] | None = None
+
+
+class ExtractSettings(Settings):
+    features: Literal["objects", "paper"] = "objects"
+    sensors: FeatureSettings = FeatureSettings()
+
+
+class StepSettings(Settings):
+    track: Steps = 2400
+    sound: Steps = 1200
+    radar: Steps = 400
+    fusion: Steps = 300
+
+
+class SimulatedSettings(Settings):
+    track: Annotated[int, Field(ge=0, le=50_000)] = 6000
+    sound: Annotated[int, Field(ge=0, le=10_000)] = 3000
+    radar: Annotated[int, Field(ge=4, le=100_000)] = 400
+    """Never none: no recording shows a radar's background."""
+
+
+class TrainSettings(Settings):
+    steps: StepSettings = StepSettings()
+    batch: Annotated[int, Field(ge=8, le=4096)] = 64
+    learning_rate: Rate = 4e-3
+    augment: bool = True
+    motion: bool = True
+    simulated: SimulatedSettings = SimulatedSettings()
+    start_from: str | None = None
+
+
+class PaperSettings(Settings):
+    pool: Annotated[int, Field(ge=1, le=1000)] = 20
+    epochs: Annotated[int, Field(ge=1, le=10_000)] = 100
+    batch: Annotated[int, Field(ge=1, le=4096)] = 8
+    learning_rate: Rate = 1e-4
+
+
+class EvaluateSettings(Settings):
+    resamples: Annotated[int, Field(ge=10, le=100_000)] = 1000
+
+
+class KLSettings(Settings):
+    bins: Annotated[int, Field(ge=2, le=10_000)] = 100
+    smoothing: Annotated[float, Field(gt=0, lt=1)] = 1e-10
+
+
+class RobustnessSettings(Settings):
+    clips_per_class: Annotated[int, Field(ge=0, le=10_000)] = 18
+    seconds: Annotated[float, Field(ge=2, le=600)] = 6
+
+
+class Params(Settings):
+    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    classes: list[str]
+    ingest: IngestSettings
+    replicate: ReplicateSettings
+    extract: ExtractSettings
+    fuse: FuseSettings
+    split: SplitSettings
+    train: TrainSettings
+    paper: PaperSettings
+    evaluate: EvaluateSettings
+    kl: KLSettings
+    robustness: RobustnessSettings
+
+    @property
+    def is_paper(self) -> bool:
+        return self.extract.features == "paper"
+
+    @field_validator("classes")
+    @classmethod
+    def _usable(cls, classes: list[str]) -> list[str]:
+        if BACKGROUND not in classes or len(set(classes)) != len(classes) or len(classes) < 2:
+            raise ValueError(f"list {BACKGROUND} and at least one other class, each once")
+        if odd := [name for name in classes if not re.fullmatch(r"\w[\w -]*", name)]:
+            raise ValueError(f"use only letters, digits, spaces and dashes, unlike {odd[0]!r}")
+        return classes
+
+    @classmethod
+    def checked(cls, values: Any) -> Self:
+        try:
+            # Strictly, or `true` would pass for 1.
+            return cls.model_validate(values, strict=True)
+        except ValidationError as error:
+            faults = (
+                f"  {'.'.join(map(str, fault['loc'])) or 'the file'}: "
+                + ("no such parameter" if fault["type"] == "extra_forbidden" else fault["msg"])
+                for fault in error.errors()
+            )
+            raise SkyfuseError("Wrong parameters:\n" + "\n".join(faults)) from None

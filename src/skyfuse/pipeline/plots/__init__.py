@@ -1,0 +1,1 @@
+"""Pictures of the results. Nothing that trains or scores depends on them."""

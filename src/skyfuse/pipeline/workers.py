@@ -1,0 +1,35 @@
+"""Maps a function over items, in order, on this machine's cores or on a Dask cluster."""
+
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+from tqdm import tqdm
+
+from skyfuse.cluster import ONE_THREAD, on_cluster
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Or glibc hands each large array back to the system, and a tenth of the time goes on page faults.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+
+
+def run_all(
+    title: str,
+    function: Callable[[Item], Result],
+    items: Collection[Item],
+    scheduler: str | None = None,
+) -> list[Result]:
+    """A cluster's workers need absolute paths on a shared file system."""
+    if not items:
+        return []
+    if scheduler:
+        with on_cluster(function, scheduler) as pool:
+            futures = [pool.submit(item) for item in items]
+            return [future.result() for future in tqdm(futures, title, mininterval=2)]
+    # Unlike the standard pool, this one takes the same functions as Dask, closures included.
+    executor = ProcessPoolExecutor(min(cpu_count(), len(items)), env=ONE_THREAD | KEEP_MEMORY)
+    try:
+        return list(tqdm(executor.map(function, items), title, len(items), mininterval=2))
+    finally:
+        executor.shutdown(kill_workers=True)

@@ -1,1 +1,0 @@
-"""What the Makefile does around the pipeline: recordings, demo, check and experiments."""

@@ -1,0 +1,38 @@
+"""What the engine and the pipeline need of a sensor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.windows import Span
+
+Kind = Literal["track", "sound", "radar"]
+"""What a row describes. Each kind has one encoder in the network."""
+
+
+class FrontEnd(ABC):
+    """Serves one stream, since it may remember that stream's earlier windows."""
+
+    kind: ClassVar[Kind]
+    rate: ClassVar[int]
+    """Samples or frames a second."""
+    features: ClassVar[type[Rows]]
+    inputs: ClassVar[type[Rows]]
+
+    @abstractmethod
+    def read(self, source: Any) -> Iterator[np.ndarray]:
+        """A source's samples in blocks, at the rate and the size that the features are made for."""
+
+    @abstractmethod
+    def describe(self, signal: np.ndarray) -> Rows:
+        """The features of one window. There are no rows where there is nothing to judge."""
+
+    @abstractmethod
+    def normalize(self, span: Span, features: Any) -> Rows:
+        """The network's inputs, scaled by nothing but the stream's own past and present.
+
+        So no statistic crosses a fold, and gain and exposure make no difference.
+        """

@@ -1,0 +1,82 @@
+"""Joins the tracks of successive windows into trails, each of one object."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyfuse.sensors.video.settings import FPS, KEY_STEP
+from skyfuse.sensors.windows import Span
+
+LONGEST_GAP_S = 2.7
+KEY_S = KEY_STEP / FPS
+
+
+class Piece(NamedTuple):
+    """One window's part of a trail."""
+
+    trail: int
+    row: int
+    """Which of the window's tracks it is."""
+    boxes: np.ndarray
+    """Rows of (time_s, x, y, w, h)."""
+
+
+class Joiner:
+    """Holds only the last piece of each trail that can still go on."""
+
+    def __init__(self) -> None:
+        self.open: dict[int, np.ndarray] = {}
+        self._count = 0
+
+    def add(self, span: Span, boxes: np.ndarray) -> list[Piece]:
+        """Take in the boxes [tracks, keys, 4] of the next main window."""
+        timed = {row: _timed(each, span) for row, each in enumerate(boxes)}
+        timed = {row: each for row, each in timed.items() if len(each)}
+        pairs = sorted(
+            (_mismatch(last, each), trail, row)
+            for trail, last in self.open.items()
+            for row, each in timed.items()
+        )
+        pieces: dict[int, Piece] = {}
+        for mismatch, trail, row in pairs:
+            if mismatch < 1 and trail not in pieces and row in timed:
+                pieces[trail] = Piece(trail, row, timed.pop(row))
+        for row, each in timed.items():
+            pieces[self._count] = Piece(self._count, row, each)
+            self._count += 1
+        latest = self.open | {trail: piece.boxes for trail, piece in pieces.items()}
+        self.open = {
+            trail: last
+            for trail, last in latest.items()
+            if span.end_s - last[-1, 0] <= LONGEST_GAP_S
+        }
+        return list(pieces.values())
+
+
+def key_times(span: Span, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """When a window's key frames were taken, and which of them the window answers for."""
+    times_s = span.first_s + np.arange(count) * KEY_S
+    return times_s, (times_s > span.start_s - 1e-6) & (times_s < span.end_s - 1e-6)
+
+
+def _timed(boxes: np.ndarray, span: Span) -> np.ndarray:
+    times_s, own = key_times(span, len(boxes))
+    return np.column_stack([times_s, boxes])[own & np.isfinite(boxes[:, 0])]
+
+
+def _mismatch(before: np.ndarray, after: np.ndarray) -> float:
+    """How far a piece starts from where another was heading, in units of what is plausible."""
+    tail, head = before[-3:], after[:3]
+    (end, old_velocity), (start, new_velocity) = _course(tail, -1), _course(head, 0)
+    gap_s = head[0, 0] - tail[-1, 0]
+    flown = (old_velocity + new_velocity) / 2 * gap_s
+    sizes = tail[-1, 3:].max(), head[0, 3:].max()
+    # A drone can reverse between two windows, and a hand-held camera can swing.
+    swerve = 1.5 * max(abs(old_velocity), abs(new_velocity)) * (gap_s + KEY_S)
+    reach = 8 + max(sizes) + swerve + 6 * gap_s
+    return abs(start - end - flown) / reach + 0.15 * abs(np.log(sizes[0] / sizes[1]))
+
+
+def _course(piece: np.ndarray, at: int) -> tuple[complex, complex]:
+    centres = piece[:, 1] + piece[:, 3] / 2 + 1j * (piece[:, 2] + piece[:, 4] / 2)
+    return centres[at], (centres[-1] - centres[0]) / max(piece[-1, 0] - piece[0, 0], KEY_S)

@@ -1,0 +1,92 @@
+"""Cuts a stream into windows as it arrives, holding little more than one."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+WINDOW_S = 2.0
+HOP_S = WINDOW_S / 2
+SHORTEST_TAIL_S = 0.46
+"""A shorter last piece gets no window. Half a second of video may hold only seven frames."""
+SLIP_S = 0.5
+"""How far a time stamp may be from where the samples before it ended, without being a gap."""
+
+
+class Span(NamedTuple):
+    """The time that a window answers for."""
+
+    start_s: float
+    end_s: float
+    first_s: float
+    """When the window's first sample was taken: the last window reaches back to be full."""
+    bridging: bool = False
+    """The main windows tile a stream. A bridging one covers half of each of two of them."""
+
+
+class Window(NamedTuple):
+    span: Span
+    pieces: list[np.ndarray]
+
+    def signal(self) -> np.ndarray:
+        return self.pieces[0] if len(self.pieces) == 1 else np.concatenate(self.pieces)
+
+
+class Windower:
+    """For one unbroken stream. Windows start at whole seconds, so all sources share them."""
+
+    def __init__(self, rate: float, start_s: float = 0.0) -> None:
+        self.now_s = self._answered_s = start_s
+        self._rate, self._size = rate, round(WINDOW_S * rate)
+        self._hop = math.ceil(start_s / HOP_S)
+        self._blocks: deque[np.ndarray] = deque()
+        self._held = 0
+
+    def continues(self, time_s: float, samples: np.ndarray) -> bool:
+        alike = not self._blocks or self._blocks[-1].shape[1:] == samples.shape[1:]
+        return alike and abs(time_s - self.now_s) <= SLIP_S
+
+    def push(self, time_s: float, samples: np.ndarray) -> list[Window]:
+        """The latest stamp dates all that is held, so a clock's drift never adds up."""
+        self._blocks.append(samples)
+        self._held += len(samples)
+        self.now_s = time_s + len(samples) / self._rate
+        found = []
+        while (later := round((self.now_s - self._hop * HOP_S - WINDOW_S) * self._rate)) >= 0:
+            first_s = self._hop * HOP_S
+            span = Span(first_s, first_s + WINDOW_S, first_s, bridging=self._hop % 2 == 1)
+            found.append(self._window(span, self._held - later))
+            self._hop += 1
+        while self._held - len(self._blocks[0]) >= self._size:
+            self._held -= len(self._blocks.popleft())
+        return found
+
+    def finish(self) -> list[Window]:
+        """Only a stream shorter than a window gets a short one."""
+        if self.now_s - self._answered_s < SHORTEST_TAIL_S:
+            return []
+        first_s = round(self.now_s - min(self._held, self._size) / self._rate, 9)
+        span = Span(max(self._answered_s, first_s), round(self.now_s, 9), first_s)
+        return [self._window(span, self._held)]
+
+    def _window(self, span: Span, end: int) -> Window:
+        if not span.bridging:
+            self._answered_s = span.end_s
+        start, pieces = max(end - self._size, 0), []
+        end = start + self._size
+        for block in self._blocks:
+            if start < len(block) and end > 0:
+                pieces.append(block[max(start, 0) : end])
+            start, end = start - len(block), end - len(block)
+        return Window(span, pieces)
+
+
+def windows(blocks: Iterable[np.ndarray], rate: float) -> Iterator[Window]:
+    """All the windows of a recording."""
+    windower, count = Windower(rate), 0
+    for block in blocks:
+        yield from windower.push(count / rate, block)
+        count += len(block)
+    yield from windower.finish()

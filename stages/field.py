@@ -1,0 +1,28 @@
+"""Run the release model, with default settings, on other people's recordings."""
+
+from common import DATA, METRICS, MODELS, PLOTS, run, write_answers
+from skyfuse.files import write_json
+from skyfuse.pipeline.corpus.ingest.public import SIMULATED_MARK
+from skyfuse.pipeline.corpus.splits import RELEASE
+from skyfuse.pipeline.evaluation.field import COLUMNS, run_field
+from skyfuse.pipeline.evaluation.field_figures import field_figures, field_headline
+from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.plots.field_sheet import draw_field_mistakes
+
+
+def field(params: Params) -> None:
+    table, predictions, missing = run_field(DATA, MODELS / f"{RELEASE}.onnx")
+    if table.empty:
+        print("Nothing is scored: that takes a release model and the field recordings.")
+    elif missing:
+        print("Missing, and left out of the counts:", *missing, sep="\n  ")
+    data = "simulated" if (DATA / "raw" / SIMULATED_MARK).exists() else "real"
+    about = {"data": data, "labels": "model-labelled", "count": len(table), "missing": missing}
+    write_json(METRICS / "field.json", about | field_figures(table))
+    write_json(METRICS / "field_summary.json", field_headline(table))
+    write_answers(table, COLUMNS, PLOTS / "field.csv")
+    draw_field_mistakes(table, predictions, PLOTS / "field_mistakes.png")
+
+
+if __name__ == "__main__":
+    run(field)

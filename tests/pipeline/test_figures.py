@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skyfuse.pipeline.evaluation.calibration import Errors, best_threshold, likeliest_temperature
+from skyfuse.pipeline.evaluation.divergence import divergence, histograms
+from skyfuse.pipeline.evaluation.figures import calibration_error, drone_rates, intervals, summary
+
+VALUES = st.lists(st.floats(-1e3, 1e3, width=16), min_size=1, max_size=50).map(np.array)
+
+
+def table(*cells):
+    pairs = [(label, answer) for label, answer, count in cells for _ in range(count)]
+    return pd.DataFrame(pairs, columns=["label", "answer"])
+
+
+def test_the_papers_confusion_matrix_gives_the_papers_figures():
+    right = {"airplane": 20, "background": 16, "bird": 34, "drone": 55, "helicopter": 32}
+    cells = [(name, name, count) for name, count in right.items()]
+    papers = table(*cells, ("bird", "airplane", 1), ("drone", "helicopter", 2))
+    assert summary(papers) == pytest.approx(
+        {
+            "accuracy": 0.9812,
+            "macro_recall": 0.9873,
+            "macro_precision": 0.9787,
+            "macro_f1": 0.9826,
+            "macro_specificity": 0.9954,
+            "count": 160,
+        },
+        abs=1e-4,
+    )
+
+
+def test_an_answer_outside_a_sensors_classes_is_a_miss_and_not_a_class():
+    clips = table(("drone", "drone", 3), ("drone", "background", 1), ("bird", "drone", 1))
+    assert summary(clips)["macro_f1"] == (0.75 + 0) / 2
+    assert drone_rates(clips) == {"recall": 0.75, "false_alarm_rate": 1}
+
+
+def test_calibration_error_weighs_bins_by_their_counts():
+    clips = table(("a", "a", 3), ("a", "b", 1)).assign(confidence=[1.0, 0.65, 0.65, 0.65])
+    assert calibration_error(clips) == pytest.approx(0.75 * (2 / 3 - 0.65))
+
+
+def test_intervals_resample_scenes_and_not_clips():
+    clips = table(("a", "a", 50), ("a", "b", 50), ("b", "b", 100)).assign(sensor="audio")
+    by_scene = intervals(clips.assign(scene=clips.index // 50), ["a", "b"], 500)["accuracy"]
+    by_clip = intervals(clips.assign(scene=clips.index), ["a", "b"], 500)["accuracy"]
+    assert by_scene == {"low": 0.5, "high": 1}
+    assert by_clip == pytest.approx({"low": 0.7, "high": 0.8}, abs=0.02)
+
+
+@given(VALUES, VALUES, st.integers(2, 60))
+def test_kl_is_zero_on_equal_inputs_and_never_negative(first, second, bins):
+    assert divergence(*histograms(first, np.tile(first, 3), bins)[1:], 1e-10) < 1e-12
+    _, p, q = histograms(first, second, bins)
+    # Pinsker's inequality, which is stricter than a bound of zero.
+    assert divergence(p, q, 1e-10) >= np.abs(p - q).sum() ** 2 / 2 - 1e-6
+
+
+def test_kl_has_its_textbook_value():
+    expected = 0.5 * np.log(0.5 / 0.9) + 0.5 * np.log(0.5 / 0.1)
+    assert divergence(np.array([0.5, 0.5]), np.array([0.9, 0.1]), 1e-10) == pytest.approx(expected)
+
+
+def test_calibration_softens_an_overconfident_model():
+    temperature = likeliest_temperature(np.tile([0.0, 3], (4, 1)), np.array([1, 1, 1, 0]))
+    assert temperature == pytest.approx(3 / np.log(3), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("per_hour", "expected"),
+    [((0, 0, 0), 0.5), ((9, 0.4, 0), 0.6), ((9, 9, 0), 0.7), ((9, 9, 9), 0.7)],
+)
+def test_the_threshold_with_fewest_mistakes_is_taken_of_those_that_are_quiet(per_hour, expected):
+    errors = dict(zip((0.5, 0.6, 0.7), map(Errors, (3, 4, 5), per_hour), strict=True))
+    assert best_threshold(errors) == expected

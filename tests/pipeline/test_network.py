@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+import torch
+
+from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model
+from skyfuse.engine.runtime import Runtime, pad_tokens
+from skyfuse.pipeline.networks.export import load_network, to_graph
+from skyfuse.pipeline.networks.fusion import Fusion, Network
+from skyfuse.pipeline.networks.layers import WIDTH
+from skyfuse.pipeline.networks.saving import to_int8, untrained_fusion, write_model
+from skyfuse.pipeline.paper.evaluation import paper_size
+from skyfuse.pipeline.training.loop import tensors
+from skyfuse.pipeline.training.start import draw_back, starting_network
+from skyfuse.sensors.front_ends import INPUTS, FeatureSettings
+from skyfuse.vocabulary import SkyfuseError
+
+CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
+SENSOR_OF = {"track": "visible", "sound": "audio", "radar": "radar"}
+
+
+def rows(kind, count=3):
+    rng = np.random.default_rng(0)
+    shapes = INPUTS[kind].shapes().items()
+    return INPUTS[kind](**{name: rng.random((count, *shape), "f4") for name, shape in shapes})
+
+
+def evidence(*values):
+    return np.pad(np.float32(values), [(0, 0), (WIDTH, 0)])
+
+
+def fused(*window):
+    return Fusion(2)(*map(torch.from_numpy, pad_tokens([window], WIDTH + 2)))[0][0].tolist()
+
+
+def test_onnx_and_torch_agree_on_the_shipped_model():
+    (network, _), runtime = load_network(SHIPPED), Runtime(*read_model(SHIPPED))
+    window = []
+    with torch.no_grad():
+        for kind, sensor in SENSOR_OF.items():
+            tokens = runtime.encode(sensor, rows(kind))
+            expected = network.get_submodule(kind)(**tensors(rows(kind))).numpy()
+            assert tokens == pytest.approx(expected, rel=1e-3, abs=1e-3)
+            window.append((sensor, tokens))
+        windows = [window, window[:1], []]
+        expected, _ = network.fusion(*map(torch.from_numpy, pad_tokens(windows, WIDTH + 4)))
+    assert np.delete(runtime.fuse(windows)[0], 1, 1) == pytest.approx(expected.numpy(), abs=1e-2)
+
+
+def test_torch_recovers_every_weight_from_a_model_file(tmp_path):
+    network = Network(4)
+    info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
+    write_model(tmp_path / "model.onnx", to_graph(network), info)
+    recovered, _ = load_network(tmp_path / "model.onnx")
+    torch.testing.assert_close(recovered.state_dict(), network.state_dict(), rtol=0, atol=0)
+    assert sum(weights.numel() for weights in network.parameters()) < 1_750_000
+
+
+def test_the_int8_model_is_smaller_and_cannot_be_fine_tuned(tmp_path):
+    graph, info = read_model(SHIPPED)
+    write_model(tmp_path / "int8.onnx", to_int8(graph), info)
+    assert (tmp_path / "int8.onnx").stat().st_size < 0.9 * SHIPPED.stat().st_size
+    with pytest.raises(SkyfuseError, match="no float weights"):
+        load_network(tmp_path / "int8.onnx")
+
+
+def test_every_weight_gets_a_gradient():
+    network = Network(4)
+    torch.nn.init.normal_(network.fusion.revise.weight, std=0.1)
+    tokens = torch.cat([network.get_submodule(kind)(**tensors(rows(kind))) for kind in INPUTS])
+    network.fusion(tokens[None], torch.arange(9)[None] % 4)[0].sum().backward()
+    for name, weights in network.named_parameters():
+        assert weights.grad.isfinite().all() and weights.grad.any(), name
+
+
+def test_sensors_combine_as_independent_witnesses():
+    camera = ("visible", evidence([2.0, -1.0]))
+    assert fused(camera) == pytest.approx([2, -1], abs=1e-3)
+    assert fused(camera, ("audio", evidence([-15.0, -15.0]))) == pytest.approx([2, -1], abs=1e-3)
+    both = np.log((1 + np.exp([2, -1])) ** 2 - 1)
+    assert fused(camera, ("thermal", camera[1])) == pytest.approx(both, abs=1e-3)
+    assert max(fused()) < -20
+
+
+def test_the_untrained_baseline_is_the_odds_rule_and_the_trained_one_is_not():
+    graph, info = read_model(SHIPPED)
+    window = [("visible", evidence([2.0, -1, 0, 1])), ("audio", evidence([1.0, 0, -1, 2]))]
+    rule = np.log((1 + np.exp([2, -1, 0, 1])) * (1 + np.exp([1, 0, -1, 2])) - 1)
+    plain, trained = (
+        Runtime(g, info).fuse([window])[0][0] for g in (untrained_fusion(graph), graph)
+    )
+    assert np.delete(plain, 1) == pytest.approx(rule, abs=1e-3)
+    assert np.abs(trained - plain).max() > 0.1
+
+
+def test_a_new_class_leaves_the_known_ones_as_they_were():
+    old, info = load_network(SHIPPED)
+    new, start = starting_network("shipped", ["drone", "balloon", "background"], info.features)
+    with torch.no_grad():
+        before, after = (each.sound(**tensors(rows("sound")))[:, WIDTH:] for each in (old, new))
+    assert after[:, 0].numpy() == pytest.approx(before[:, 2].numpy(), abs=1e-4)
+    assert after[:, 1].max() < -5
+    assert (start.trained_on, start.calibration) == (info.trained_on, info.calibration)
+
+
+def test_fine_tuning_keeps_only_part_of_its_change():
+    network, info = load_network(SHIPPED)
+    before = network.sound.vote.bias.tolist()
+    network.sound.vote.bias.data += 1
+    draw_back(network, "shipped", info.classes)
+    assert network.sound.vote.bias.tolist() == pytest.approx(np.add(before, 0.35), abs=1e-5)
+
+
+def test_the_papers_network_is_counted_with_its_attention():
+    size = paper_size(5, pool=1)
+    assert size["parameters"] == 1_747_205
+    per_layer = 1000 * (4 * 256 * 256 + 2 * 256 * 1024) + 2 * 1000 * 1000 * 256
+    assert size["gflops"] == pytest.approx(2 * (2 * per_layer + 1000 * 128 * 256) / 1e9, rel=1e-3)
+
+
+def test_birds_do_not_outvote_a_clear_drone(tmp_path):
+    info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
+    write_model(tmp_path / "model.onnx", to_graph(Network(4)), info)
+    bird, drone, unsure = [-9.0, 6, -2, -9], [-9.0, -2, 4, -9], [-9.0, 3, 4, -9]
+    windows = [[("visible", evidence(bird, bird, other))] for other in (drone, unsure)]
+    of_windows, of_tokens = Runtime(*read_model(tmp_path / "model.onnx")).fuse(windows)
+    assert [CLASSES[index] for index in of_windows.argmax(axis=1)] == ["drone", "bird"]
+    assert [CLASSES[index] for index in of_tokens[0].argmax(axis=1)] == ["bird", "bird", "drone"]

@@ -1,0 +1,167 @@
+"""Fine-tuning and the paper's recipe, on a user's few recordings."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+import torch
+
+from skyfuse.engine.model_file import SHIPPED, Calibration, read_model
+from skyfuse.pipeline.corpus.corpus import Corpus
+from skyfuse.pipeline.corpus.events import compose
+from skyfuse.pipeline.corpus.extraction.cache import extract_corpus
+from skyfuse.pipeline.corpus.extraction.views import extract_views
+from skyfuse.pipeline.corpus.ingest.annotations import gather_labels
+from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
+from skyfuse.pipeline.corpus.inputs import normalize_store
+from skyfuse.pipeline.corpus.replication import balance
+from skyfuse.pipeline.corpus.splits import split_by_scene
+from skyfuse.pipeline.corpus.store import Store
+from skyfuse.pipeline.evaluation.calibration import calibrate, held_out
+from skyfuse.pipeline.evaluation.evaluation import evaluate_default
+from skyfuse.pipeline.networks.saving import write_model
+from skyfuse.pipeline.paper import training as paper
+from skyfuse.pipeline.paper.evaluation import evaluate_paper
+from skyfuse.pipeline.paper.features import extract_paper, z_score
+from skyfuse.pipeline.paper.sampling import copy_up_to, split_at_random
+from skyfuse.pipeline.params import (
+    EvaluateSettings,
+    FuseSettings,
+    IngestSettings,
+    PaperSettings,
+    SimulatedSettings,
+    StepSettings,
+    TrainSettings,
+)
+from skyfuse.pipeline.simulate.radar import simulate_phase
+from skyfuse.pipeline.simulate.sound import simulate_sound
+from skyfuse.pipeline.training.labels import guess_targets
+from skyfuse.pipeline.training.model import train_model
+from skyfuse.pipeline.training.run import train_all
+from skyfuse.sensors.front_ends import FeatureSettings
+
+CLASSES = ["background", "balloon", "drone"]
+QUICK = EvaluateSettings(resamples=10)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Three scenes. A "balloon" whistles, and each drone sound has a simultaneous radar trace."""
+    data, rng = tmp_path_factory.mktemp("site"), np.random.default_rng(0)
+    rows = ["recording,event"]
+    for scene in ("gate", "roof", "yard"):
+        for label in CLASSES:
+            folder = data / "own" / label / scene
+            folder.mkdir(parents=True)
+            for clip in range(2):
+                sound = simulate_sound(label.replace("balloon", "background"), 2, 8000, rng)
+                if label == "balloon":
+                    sound = sound / 20 + np.sin(np.arange(16000) * rng.uniform(1.9, 2)) / 2
+                soundfile.write(folder / f"{clip}.wav", sound, 8000)
+        np.savetxt(folder / "trace.txt", np.degrees(simulate_phase("drone", 1000, rng)))
+        rows += [f"drone/{scene}/{name},{scene}" for name in ("0.wav", "trace.txt")]
+    (data / "own" / "catalogue.csv").write_text("\n".join(rows))
+    return data, build_manifest(data, CLASSES, IngestSettings(public=False), data / "cache")
+
+
+def corpus_of(site, out, is_paper=False, copies=None, only_fold=None):
+    data, manifest = site
+    labels, settings = gather_labels(manifest, data, data / "cache"), FeatureSettings()
+    samples = copy_up_to(manifest, copies) if copies else balance(manifest)
+    extractor = extract_paper if is_paper else extract_views
+    extract_corpus(manifest, labels, extractor, settings, data, data / "cache", out / "raw")
+    scale = z_score if is_paper else normalize_store
+    scale(Store(out / "raw"), manifest, samples if is_paper else settings, out / "inputs")
+    events = compose(manifest, samples, (), FuseSettings(for_training=30, for_scoring=0), 0)
+    if copies:
+        splits = split_at_random(manifest, events, "sample", 0)
+    else:
+        splits = split_by_scene(manifest, events, only_fold)
+    stores = Store(out / "raw"), Store(out / "inputs")
+    return Corpus(CLASSES, manifest, labels, *stores, events, splits)
+
+
+def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
+    corpus = corpus_of(site, tmp_path, only_fold=0)
+    steps, simulated = StepSettings(sound=6, radar=2, fusion=2), SimulatedSettings(sound=8, radar=8)
+    settings = TrainSettings(steps=steps, batch=8, simulated=simulated)
+    start = Calibration(min_confidence=dict.fromkeys(["audio", "visible"], 0.9))
+
+    def calibration(relabelled_fold):
+        changed = (corpus.manifest.fold == relabelled_fold) & (corpus.manifest.sensor == "audio")
+        label = corpus.manifest.label.mask(changed, "balloon")
+        other = replace(
+            corpus,
+            manifest=corpus.manifest.assign(label=label),
+            labels=corpus.labels.assign(label=label),
+        )
+        for name in ("inner-1", "inner-2"):
+            train_model(other, name, FeatureSettings(), settings, 0, tmp_path / f"{name}.onnx")
+        return calibrate(held_out(other, tmp_path, "fold0"), start)
+
+    expected = calibration(None)
+    assert calibration(0) == expected != calibration(1)
+    assert expected.min_confidence["audio"] <= 0.7 < expected.min_confidence["visible"] == 0.9
+
+
+def test_fine_tuning_learns_a_new_class_and_counts_only_unseen_recordings(site, tmp_path):
+    corpus = corpus_of(site, tmp_path, only_fold=0)
+    seen = corpus.manifest.query("fold == 0 and label == 'background'").content.iloc[0]
+    graph, info = read_model(SHIPPED)
+    write_model(tmp_path / "start.onnx", graph, info.model_copy(update={"trained_on": [seen]}))
+    settings = TrainSettings(
+        steps=StepSettings(sound=80, radar=2, fusion=2),
+        batch=8,
+        simulated=SimulatedSettings(sound=8, radar=8),
+        start_from=str(tmp_path / "start.onnx"),
+    )
+    train_model(corpus, "fold0", FeatureSettings(), settings, 0, tmp_path / "fold0.onnx")
+    start = tmp_path / "start.onnx"
+    figures = evaluate_default(corpus, tmp_path, start, QUICK).figures
+    assert figures["by_class"]["balloon"]["recall"] == 1
+    assert figures["count"] == figures["starting_model"]["count"] == 6
+    assert figures["starting_model"]["recordings_left_out_as_seen"] == 1
+    assert figures["declared_events"]["count"] == 1
+    assert figures["by_sensor"] == {}
+    assert seen in read_model(tmp_path / "fold0.onnx")[1].trained_on
+
+
+def test_the_papers_training_resumes_to_the_same_model(site, tmp_path, monkeypatch):
+    corpus = corpus_of(site, tmp_path, is_paper=True, copies=30)
+    settings = PaperSettings(pool=250, epochs=3)
+    unbroken = paper.train_paper(corpus, "random", settings, 0, tmp_path / "unbroken.pt")
+    paper.train_paper(
+        corpus, "random", PaperSettings(pool=250, epochs=2), 0, tmp_path / "random.pt"
+    )
+    epochs, run_epoch = [], paper._epoch
+    monkeypatch.setattr(paper, "_epoch", lambda *given: epochs.append(1) or run_epoch(*given))
+    assert paper.train_paper(corpus, "random", settings, 0, tmp_path / "random.pt") == unbroken
+    assert len(epochs) == 1
+    torch.testing.assert_close(*(torch.load(tmp_path / f"{n}.pt") for n in ("unbroken", "random")))
+    figures = evaluate_paper(corpus, tmp_path, 250, QUICK).figures
+    assert figures["count"] == 12
+    assert figures["test_samples_with_a_copy_in_training"] > 0.5
+
+
+def test_the_papers_network_can_be_split_by_scene(site, tmp_path):
+    corpus = corpus_of(site, tmp_path, is_paper=True)
+    trainer = partial(paper.train_paper, corpus, settings=PaperSettings(pool=250, epochs=1), seed=0)
+    assert corpus.tested_models == ["fold0", "fold1", "fold2"]
+    files = [f"{name}.pt" for name in corpus.tested_models]
+    train_all(trainer, files, tmp_path / "work", tmp_path / "models", side_by_side=False)
+    figures = evaluate_paper(corpus, tmp_path / "models", 250, QUICK).figures
+    assert figures["own"]["count"] == len(corpus.manifest)
+    assert figures["test_samples_with_a_copy_in_training"] == 0
+
+
+def test_without_boxes_each_windows_best_track_is_the_target_unless_it_is_weak():
+    scores = {0: [50, 35, 10], 1: [48, 5], 2: [15, 12]}
+    tracks = pd.DataFrame(
+        {"recording": 0, "window": window, "label": "drone", "score": score}
+        for window, own in scores.items()
+        for score in own
+    )
+    assert guess_targets(tracks).fillna("?").str[0].tolist() == list("d?bdbbb")

@@ -1,0 +1,92 @@
+"""The commands behind the Makefile's targets. They run in the project's top folder."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from skyfuse.vocabulary import SkyfuseError
+from tools import check, compare, paper, runs, seeds
+from tools.recordings import get_recordings
+from tools.results import WORKSPACE
+
+ROOT = Path()
+mirror_option = click.option("--mirror", type=click.Path(path_type=Path), required=True)
+pool_option = click.option("--pool", type=click.IntRange(min=1), help="Time steps to pool.")
+
+
+@click.group(help=__doc__)
+def commands() -> None:
+    pass
+
+
+@commands.command()
+@mirror_option
+def recordings(mirror: Path) -> None:
+    """Put the public recordings in data/raw."""
+    get_recordings(ROOT, mirror)
+
+
+@commands.command()
+@mirror_option
+def reproduce(mirror: Path) -> None:
+    """Get the recordings and run the pipeline; without them, run the demo."""
+    runs.reproduce(ROOT, mirror)
+
+
+@commands.command()
+def demo() -> None:
+    """Run the pipeline on simulated recordings, in a scratch copy."""
+    runs.demo(ROOT)
+
+
+@commands.command()
+@click.option("--start", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def finetune(start: Path | None) -> None:
+    """Adapt the shipped model, or another, to data/own, in a scratch copy."""
+    runs.finetune(ROOT, start)
+
+
+@commands.command("check")
+def regression_check() -> None:
+    """Run everything afresh, and fail if a figure is worse than at HEAD."""
+    check.check(ROOT)
+
+
+@commands.command("compare")
+@click.argument("before", default="HEAD")
+@click.argument("after", default=WORKSPACE)
+def compare_runs(before: str, after: str) -> None:
+    """Compare two runs: revisions, experiments, folders of results, or the workspace."""
+    print(*compare.compare(ROOT, before, after), sep="\n")
+
+
+@commands.command("seeds")
+def other_seeds() -> None:
+    """Train with two more seeds, to see how much of each guarded figure is chance."""
+    seeds.measure_seeds(ROOT)
+    print("The figures are in metrics/seeds.json.")
+
+
+@commands.command("paper")
+@pool_option
+def paper_recipe(pool: int | None) -> None:
+    """Run the paper's recipe as a DVC experiment."""
+    figures = paper.reproduce(ROOT, pool)
+    print(f"Accuracy {figures['accuracy']:.3f}. All figures are in metrics/paper.json.")
+
+
+@commands.command()
+@pool_option
+def paper_splits(pool: int | None) -> None:
+    """Run the paper's recipe under three kinds of split."""
+    for by, figures in paper.compare_splits(ROOT, pool).items():
+        print(f"Split by {by}: accuracy {figures['accuracy']:.3f}")
+    print("All figures are in metrics/paper_splits.json.")
+
+
+if __name__ == "__main__":
+    try:
+        commands()
+    except SkyfuseError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,175 @@
+"""Measures speed and memory as ratios to yardsticks in the same run: `python -m tools.bench`."""
+
+import json
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+from imageio_ffmpeg import get_ffmpeg_exe
+from tqdm import tqdm
+
+from skyfuse.cli.cores import limit_cores
+
+CORES = 2
+FEW_CLIPS = 2
+# The 1080p videos repeat one encoded piece, 2 and 20 times.
+PIECE_S = 9
+HOUR_S = 3600
+
+Command = list[str | Path]
+
+
+class Row(NamedTuple):
+    """The ratio of one measurement to another, and the bound that it should keep."""
+
+    title: str
+    measured: str
+    against: str
+    bound: float
+    at_least: bool = False
+
+
+ROWS = {
+    "folder": Row("Visible clips / decoding them", "clips_s", "decode_clips_s", 3),
+    "full_hd": Row("3 minutes of 1080p / decoding it", "video_s", "decode_video_s", 2),
+    "network": Row("The paper's network / ours", "paper_network_s", "our_network_s", 5, True),
+    # While this holds, the float model is the one to predict with.
+    "int8": Row("The int8 network / the float one", "int8_network_s", "our_network_s", 1, True),
+    "hour_of_sound": Row("An hour / predicting its sound", "hour_s", "sound_s", 300, True),
+    "cold_start": Row("One sound, cold / importing torch", "one_sound_s", "import_torch_s", 1),
+    "ten_times_clips_time": Row("10x the clips: time", "clips_s", "few_clips_s", 11),
+    "ten_times_video_time": Row("10x the video: time", "video_s", "short_video_s", 11),
+    "ten_times_sound_time": Row("10x the sound: time", "sound_s", "short_sound_s", 11),
+    # Memory counts as flat when it grows by less than a quarter.
+    "ten_times_clips_memory": Row("10x the clips: memory", "clips_mb", "few_clips_mb", 1.25),
+    "ten_times_video_memory": Row("10x the video: memory", "video_mb", "short_video_mb", 1.25),
+    "ten_times_sound_memory": Row("10x the sound: memory", "sound_mb", "short_sound_mb", 1.25),
+}
+
+
+def measure(commands: list[Command]) -> tuple[float, float]:
+    """Run commands in turn. Returns their seconds and the peak megabytes of the largest process."""
+    start, peak = time.perf_counter(), 0
+    for command in commands:
+        with tempfile.TemporaryFile("w+") as log:
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode:
+                log.seek(0)
+                raise click.ClickException(f"{' '.join(map(str, command))} failed:\n{log.read()}")
+        peak = max(peak, usage.ru_maxrss)
+    return time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def summarise(row: Row, repeats: list[dict[str, float]]) -> dict[str, Any]:
+    """Ratios are taken within each repeat, so that a slow spell of the machine cancels."""
+    ratios = [repeat[row.measured] / repeat[row.against] for repeat in repeats]
+    median = statistics.median(ratios)
+    return {
+        "ratio": round(median, 3),
+        "min": round(min(ratios), 3),
+        "max": round(max(ratios), 3),
+        "at_least" if row.at_least else "at_most": row.bound,
+        "met": median >= row.bound if row.at_least else median <= row.bound,
+    } | {
+        name: round(statistics.median(repeat[name] for repeat in repeats), 4)
+        for name in (row.measured, row.against)
+    }
+
+
+def _ffmpeg(before: str, source: Path, after: str, target: Path | str) -> Command:
+    options = f"-nostdin -v error {before} -i".split()
+    return [get_ffmpeg_exe(), *options, source.absolute(), *after.split(), target]
+
+
+def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Command]]:
+    """Make the inputs in `scratch`, and return the commands to measure, by name."""
+    videos = sorted(raw.glob("svanstrom/Video_V/*.mp4"))
+    sounds = sorted(raw.glob("svanstrom/Audio/DRONE_*"))
+    many = 10 * FEW_CLIPS
+    if len(videos) < many or not sounds:
+        raise click.ClickException(f"{raw} lacks the public visible clips and sounds")
+    clips = videos[:: len(videos) // many][:many]
+    for folder, members in {"clips": clips, "few_clips": clips[::10]}.items():
+        (scratch / folder).mkdir()
+        for clip in members:
+            (scratch / folder / clip.name).symlink_to(clip.resolve())
+
+    piece = scratch / "piece.mp4"
+    full_hd = f"-t {PIECE_S} -an -vf scale=1920:1080 -c:v libx264 -preset veryfast -b:v 8M"
+    flac = "-c:a flac -compression_level 0 -t"
+    measure(
+        [
+            _ffmpeg("", clips[many // 2], full_hd, piece),
+            _ffmpeg("-stream_loop 1", piece, "-c copy", scratch / "short.mp4"),
+            _ffmpeg("-stream_loop 19", piece, "-c copy", scratch / "long.mp4"),
+            _ffmpeg("-stream_loop -1", sounds[0], f"{flac} {HOUR_S / 10}", scratch / "short.flac"),
+            _ffmpeg("-stream_loop -1", sounds[0], f"{flac} {HOUR_S}", scratch / "long.flac"),
+        ]
+    )
+
+    def predict(path: Path) -> list[Command]:
+        options: Command = ["--model", model] if model else []
+        return [[sys.executable, "-m", "skyfuse", "predict", "--json", *options, path]]
+
+    return {
+        "import_torch": [[sys.executable, "-c", "import torch"]],
+        "one_sound": predict(sounds[0]),
+        "decode_clips": [_ffmpeg("", clip, "-f null", "-") for clip in clips],
+        "clips": predict(scratch / "clips"),
+        "few_clips": predict(scratch / "few_clips"),
+        "decode_video": [_ffmpeg("", scratch / "long.mp4", "-f null", "-")],
+        "video": predict(scratch / "long.mp4"),
+        "short_video": predict(scratch / "short.mp4"),
+        "sound": predict(scratch / "long.flac"),
+        "short_sound": predict(scratch / "short.flac"),
+    }
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--raw", type=click.Path(path_type=Path), default="data/raw", help="The recordings.")
+@click.option("--model", type=click.Path(exists=True, path_type=Path), help="Another model.onnx.")
+@click.option("--out", type=click.Path(path_type=Path), default="metrics/bench.json")
+@click.option("--repeats", "count", type=click.IntRange(min=1), default=3)
+def main(raw: Path, model: Path | None, out: Path, count: int) -> None:
+    """Measure prediction on two cores, against ffmpeg, torch and the paper's network."""
+    cores = limit_cores(CORES)
+    repeats = [{"hour_s": float(HOUR_S)} for _ in range(count)]
+    with tempfile.TemporaryDirectory() as scratch:
+        work = prepare(raw, Path(scratch), model)
+        for repeat, name in tqdm([(repeat, name) for repeat in repeats for name in work]):
+            repeat[f"{name}_s"], repeat[f"{name}_mb"] = measure(work[name])
+
+    # Torch loads last: a child's peak memory starts from its parent's.
+    from skyfuse.engine.model_file import SHIPPED
+    from skyfuse.pipeline.evaluation.cost import default_seconds
+    from skyfuse.pipeline.evaluation.release import INT8
+    from skyfuse.pipeline.paper.evaluation import paper_seconds
+
+    for repeat in repeats:
+        repeat["our_network_s"] = default_seconds(model or SHIPPED)
+        repeat["paper_network_s"] = paper_seconds(classes=5, pool=1)
+        repeat["int8_network_s"] = default_seconds((model or SHIPPED).with_name(INT8))
+
+    results = {key: summarise(row, repeats) for key, row in ROWS.items()}
+    setting = {"machine": platform.machine(), "cores": cores, "repeats": count}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(json.dumps(setting | results, indent=2) + "\n")
+    click.echo(f"{'':<36}{'median':>8}  {'spread':<18}goal")
+    for row, result in zip(ROWS.values(), results.values(), strict=True):
+        spread = f"{result['min']:.2f} - {result['max']:.2f}"
+        goal = f"{'at least' if row.at_least else 'at most'} {row.bound:g}"
+        verdict = "met" if result["met"] else "MISSED"
+        click.echo(f"{row.title:<36}{result['ratio']:>8.2f}  {spread:<18}{goal:<14}{verdict}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""The pipeline on the real recordings, on simulated ones, and on the user's alone."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tools.download import DownloadError
+from tools.headline import headline
+from tools.pipeline import dvc, keep_results, lend_recordings, scratch_copy, shared_cache
+from tools.recipe import read_recipe, read_values
+from tools.recordings import get_recordings
+from tools.simulated_corpus import simulate_corpus, simulate_outside
+
+
+def reproduce(root: Path, mirror: Path) -> None:
+    params = read_values(root / "params.yaml")
+    try:
+        if params.get("ingest.public") is False:
+            # DVC wants every dependency to exist, read or not.
+            (root / "data" / "raw").mkdir(exist_ok=True)
+        else:
+            get_recordings(root, mirror, params.get("ingest.leave_out") or ())
+    except DownloadError as error:
+        print(f"\nThe real recordings cannot be had. {error}\nRunning the demo instead.\n")
+        demo(root)
+        print("This was the demo, since the real recordings could not be had.")
+        return
+    dvc(root, "repro", cache=shared_cache(root))
+    print(headline(root))
+
+
+def demo(root: Path) -> None:
+    results = root / "build" / "demo"
+    with TemporaryDirectory(prefix="skyfuse-demo-") as folder:
+        scratch = scratch_copy(root, Path(folder), read_recipe(root, "demo"))
+        print("Simulating recordings for all four sensors", flush=True)
+        simulate_corpus(scratch / "data")
+        simulate_outside(scratch / "data")
+        dvc(scratch, "repro")
+        keep_results(scratch, results)
+    print(headline(results))
+
+
+def finetune(root: Path, start: Path | None = None) -> None:
+    values = read_recipe(root, "finetune")
+    if start:
+        values["train.start_from"] = str(start.resolve())
+    results = root / "build" / "finetune"
+    with TemporaryDirectory(prefix="skyfuse-finetune-") as folder:
+        scratch = scratch_copy(root, Path(folder), values)
+        lend_recordings(root, scratch, "own")
+        dvc(scratch, "repro", cache=shared_cache(root))
+        keep_results(scratch, results)
+    print(headline(results))
+    test = json.loads((results / "metrics" / "test.json").read_text())
+    if test["macro_f1"] < test.get("starting_model", test)["macro_f1"]:
+        print("The starting model did better on your held-out scenes. Keep it, or add recordings.")
+    model = results / "model" / "model.onnx"
+    print(f"Use the new model with: .venv/bin/skyfuse predict --model {model} RECORDING")
