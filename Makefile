@@ -12,7 +12,7 @@ PYTHON ?= python3
 INSTALLED := .venv/installed
 PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint check compare seeds paper paper-splits finetune bench ship
+.PHONY: all help install recordings demo test lint check compare seeds paper paper-splits finetune bench soak ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -55,8 +55,10 @@ paper-splits: recordings ## Run it under three splits, into metrics/paper_splits
 finetune: $(INSTALLED) ## Adapt the shipped model to data/own, into build/finetune
 	@$(PROJECT) finetune $(if $(FROM),--start "$(FROM)")
 
-bench: recordings ## Measure the speed, memory and delay of prediction
+bench: recordings ## Measure the speed and memory of prediction
 	.venv/bin/python -m tools.bench
+
+soak: $(INSTALLED) ## Feed the engine a simulated day, into metrics/engine.json
 	.venv/bin/python -m tools.soak
 
 ship: ## Make the pipeline's last model the one that the package ships

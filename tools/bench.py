@@ -15,7 +15,7 @@ import click
 from imageio_ffmpeg import get_ffmpeg_exe
 from tqdm import tqdm
 
-from skyfuse.cli.cores import limit_cores
+from skyfuse.machine import limit_cores
 
 CORES = 2
 FEW_CLIPS = 2

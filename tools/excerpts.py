@@ -22,8 +22,8 @@ OPTIONS = {
 
 def cut(original: Path, excerpt: Excerpt, path: Path) -> None:
     command = [get_ffmpeg_exe(), "-nostdin", "-v", "error", "-protocol_whitelist", "file"]
-    if excerpt.seconds is not None:
-        command += ["-ss", str(excerpt.start_s or 0), "-t", str(excerpt.seconds)]
+    for option, value in (("-ss", excerpt.start_s), ("-t", excerpt.seconds)):
+        command += [] if value is None else [option, str(value)]
     command += ["-i", f"file:{original}", *OPTIONS[path.suffix].split()]
     with atomic(path) as partial:
         command += ["-map_metadata", "-1", "-bitexact", f"file:{partial}"]

@@ -104,7 +104,8 @@ def main(hours: int, out: Path) -> None:
     delays: dict[Sensor, dict[str, float]] = {}
     for sensor in ("audio", "thermal"):
         found = list(delays_s(model, sensor, TRIALS))
-        delays[sensor] = {"clear": len(found), "of": TRIALS}
+        delays[sensor] = {"trials": TRIALS, "clear": len(found)}
+        delays[sensor]["within_4_s"] = sum(int(each <= 4) for each in found)
         delays[sensor] |= {"median": float(np.median(found)), "longest": max(found)}
     write_json(out, {"data": "simulated", "memory": memory, "delay_s": delays})
     click.echo(out.read_text())

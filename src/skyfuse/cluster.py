@@ -9,17 +9,6 @@ from skyfuse.vocabulary import SkyfuseError
 
 CONNECT_TIMEOUT_S = 10.0
 WORKER_TIMEOUT_S = 60.0
-# Each item has a core to itself, so the libraries' own thread pools would only compete.
-ONE_THREAD = dict.fromkeys(
-    (
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-        "OPENCV_FOR_THREADS_NUM",
-    ),
-    "1",
-)
 
 
 class Pool(NamedTuple):

@@ -14,7 +14,7 @@ from skyfuse.pipeline.pins import note_installed
 ROOT = Path(__file__).parents[2]
 STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
 # These check the parameters, or choose where work is done and whether it is cached.
-CHANGE_NO_RESULT = {"skyfuse.cluster"} | {
+CHANGE_NO_RESULT = {"skyfuse.cluster", "skyfuse.machine"} | {
     f"skyfuse.pipeline.{name}" for name in ("libraries", "params", "pins", "workers")
 }
 PINNED_IN = {"torch": "network", "onnx": "network", "onnxruntime": "network", "numpy": "data"}

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skyfuse.cli.cores import limit_cores
-from skyfuse.cluster import ONE_THREAD
+from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import Terminal, warn
 from skyfuse.output.text import printable
 from skyfuse.vocabulary import SENSORS, Sensor, SkyfuseError
@@ -85,6 +84,7 @@ def predict(
         raise click.BadParameter("nan is not a number", param_hint="--min-confidence")
     cores = limit_cores(threads)
     os.environ.update(ONE_THREAD)
+    keep_memory()
     events = _gather(paths, together)
     workers = min(cores, len(events), MAX_WORKERS)
     threads_each = 1 if scheduler else cores // workers

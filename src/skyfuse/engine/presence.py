@@ -81,9 +81,9 @@ class Presence:
 
     def _announce(self) -> list[Look]:
         shown = [look for look in self._suspects if not look.span.bridging]
-        self.active, self.misses, self._score = bool(shown), 0, 0.0
-        self._suspects.clear()
-        self._unannounced = None
+        if shown:
+            self.active, self.misses, self._score, self._unannounced = True, 0, 0.0, None
+            self._suspects.clear()
         return shown
 
     def _follow(self, look: Look) -> list[Look]:

@@ -32,6 +32,8 @@ class Runtime:
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+        self._options = onnxruntime.RunOptions()
+        self._options.only_execute_path_to_fetches = True
         shapes = {each.name: each.shape for each in self._session.get_inputs()}
         self._width = shapes["tokens"][2]
         self._inputs: dict[str, list[str]] = {}
@@ -61,7 +63,7 @@ class Runtime:
                 "measure. Upgrade skyfuse."
             )
         feed = {name: np.asarray(offered[name], np.float32) for name in self._inputs[kind]}
-        return self._session.run([f"{kind}_tokens"], self._idle | feed)[0]
+        return self._session.run([f"{kind}_tokens"], self._idle | feed, self._options)[0]
 
     def fuse(self, windows: Sequence[Sequence[Tokens]]) -> tuple[np.ndarray, np.ndarray]:
         """Logits of each window [windows, classes] and of its tokens [windows, tokens, classes]."""
@@ -78,7 +80,7 @@ class Runtime:
 
     def _attend(self, tokens: np.ndarray, sensors: np.ndarray) -> list[np.ndarray]:
         feed = self._idle | {"tokens": tokens, "sensors": sensors}
-        found = self._session.run(["log_odds", "token_log_odds"], feed)
+        found = self._session.run(["log_odds", "token_log_odds"], feed, self._options)
         return [np.insert(each, self.info.classes.index(BACKGROUND), 0, axis=-1) for each in found]
 
 

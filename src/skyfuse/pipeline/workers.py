@@ -6,12 +6,11 @@ from typing import TypeVar
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 from tqdm import tqdm
 
-from skyfuse.cluster import ONE_THREAD, on_cluster
+from skyfuse.cluster import on_cluster
+from skyfuse.machine import ONE_THREAD, keep_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Or glibc hands each large array back to the system, and a tenth of the time goes on page faults.
-KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def run_all(
@@ -28,7 +27,8 @@ def run_all(
             futures = [pool.submit(item) for item in items]
             return [future.result() for future in tqdm(futures, title, mininterval=2)]
     # Unlike the standard pool, this one takes the same functions as Dask, closures included.
-    executor = ProcessPoolExecutor(min(cpu_count(), len(items)), env=ONE_THREAD | KEEP_MEMORY)
+    workers = min(cpu_count(), len(items))
+    executor = ProcessPoolExecutor(workers, initializer=keep_memory, env=ONE_THREAD)
     try:
         return list(tqdm(executor.map(function, items), title, len(items), mininterval=2))
     finally:
