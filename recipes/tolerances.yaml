@@ -11,3 +11,13 @@ drone: {recall: 0.056, false_alarm_rate: 0.022}
 empty_sky: {false_alarm_rate: 0.033}
 calibration_error: 0.031
 finder: {recall: 0.01} # No seed moves it; another processor's rounding may.
+field:
+  video:
+    flyers_named: {count: 2}
+    drones_found: {count: 2}
+    empty_alarming: {count: 3}
+    false_drone_segments: {segments: 2}
+  sound:
+    drones_found: {count: 2}
+    empty_alarming: {count: 3}
+    false_drone_segments: {segments: 3}

@@ -7,7 +7,6 @@ import click
 
 from skyfuse.vocabulary import SkyfuseError
 from tools import check, compare, paper, runs, seeds
-from tools.recordings import get_recordings
 from tools.results import WORKSPACE
 
 ROOT = Path()
@@ -24,7 +23,7 @@ def commands() -> None:
 @mirror_option
 def recordings(mirror: Path) -> None:
     """Put the public recordings in data/raw."""
-    get_recordings(ROOT, mirror)
+    runs.provide_recordings(ROOT, mirror)
 
 
 @commands.command()

@@ -12,14 +12,17 @@ from tools.recordings import get_recordings
 from tools.simulated_corpus import simulate_corpus, simulate_outside
 
 
+def provide_recordings(root: Path, mirror: Path) -> None:
+    get_recordings(root, mirror, read_values(root / "params.yaml").get("ingest.leave_out") or ())
+
+
 def reproduce(root: Path, mirror: Path) -> None:
-    params = read_values(root / "params.yaml")
     try:
-        if params.get("ingest.public") is False:
+        if read_values(root / "params.yaml").get("ingest.public") is False:
             # DVC wants every dependency to exist, read or not.
             (root / "data" / "raw").mkdir(exist_ok=True)
         else:
-            get_recordings(root, mirror, params.get("ingest.leave_out") or ())
+            provide_recordings(root, mirror)
     except DownloadError as error:
         print(f"\nThe real recordings cannot be had. {error}\nRunning the demo instead.\n")
         demo(root)
