@@ -7,6 +7,7 @@ FROM ?=
 # The runs to compare: revisions, DVC experiments, folders such as build/check, or the workspace.
 BEFORE ?= HEAD
 AFTER ?= workspace
+SEEDS ?= 1
 PYTHON ?= python3
 
 INSTALLED := .venv/installed
@@ -43,8 +44,8 @@ check: recordings ## Run everything afresh, and fail if a figure is worse than a
 compare: $(INSTALLED) ## Compare two runs on the recordings that both scored
 	@$(PROJECT) compare -- "$(BEFORE)" "$(AFTER)"
 
-seeds: recordings ## Train with two more seeds, into metrics/seeds.json
-	@$(PROJECT) seeds
+seeds: recordings ## Train with SEEDS more seeds, into metrics/seeds.json
+	@$(PROJECT) seeds --others "$(SEEDS)"
 
 paper: recordings ## Run the paper's recipe, into metrics/paper.json
 	@$(PROJECT) paper $(if $(POOL),--pool "$(POOL)")

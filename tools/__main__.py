@@ -61,9 +61,10 @@ def compare_runs(before: str, after: str) -> None:
 
 
 @commands.command("seeds")
-def other_seeds() -> None:
-    """Train with two more seeds, to see how much of each guarded figure is chance."""
-    seeds.measure_seeds(ROOT)
+@click.option("--others", type=click.IntRange(min=1), required=True)
+def other_seeds(others: int) -> None:
+    """Train with more seeds, to see how much of each guarded figure is chance."""
+    seeds.measure_seeds(ROOT, others)
     print("The figures are in metrics/seeds.json.")
 
 

@@ -8,14 +8,12 @@ from tools.pipeline import experiment
 from tools.recipe import read_recipe, read_values
 from tools.results import WORKSPACE
 
-OTHER_SEEDS = 2
 
-
-def measure_seeds(root: Path) -> None:
+def measure_seeds(root: Path, others: int) -> None:
     """Write metrics/seeds.json, from the workspace's run and from experiments beside it."""
     first = read_values(root / "params.yaml")["seed"]
     runs = {first: figures_of(root, WORKSPACE)}
-    for seed in range(first + 1, first + 1 + OTHER_SEEDS):
+    for seed in range(first + 1, first + 1 + others):
         runs[seed] = figures_of(
             root, experiment(root, f"seed-{seed}", {"seed": seed}, "evaluate", "field")
         )
