@@ -16,7 +16,7 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def limit_cores(wanted: int | None) -> int:
@@ -35,3 +35,5 @@ def keep_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**28)
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**25)
+        # In one heap, or each new thread would keep a store of its own.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
