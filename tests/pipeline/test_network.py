@@ -1,3 +1,6 @@
+from pathlib import Path
+from textwrap import dedent
+
 import numpy as np
 import pytest
 import torch
@@ -125,3 +128,15 @@ def test_birds_do_not_outvote_a_clear_drone(tmp_path):
     of_windows, of_tokens = Runtime(*read_model(tmp_path / "model.onnx")).fuse(windows)
     assert [CLASSES[index] for index in of_windows.argmax(axis=1)] == ["drone", "bird"]
     assert [CLASSES[index] for index in of_tokens[0].argmax(axis=1)] == ["bird", "bird", "drone"]
+
+
+def test_the_encoder_in_the_docs_runs_though_it_leaves_an_input_unused(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text()
+    defined, network = {}, Network(4)
+    exec(dedent(page.split("```python")[1].split("```")[0]), defined)
+    network.sound = defined["MeanSpectrum"](4)
+    info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
+    write_model(tmp_path / "model.onnx", to_graph(network), info)
+    tokens = Runtime(*read_model(tmp_path / "model.onnx")).encode("audio", rows("sound"))
+    expected = network.eval().sound(**tensors(rows("sound"))).detach().numpy()
+    assert tokens == pytest.approx(expected, abs=1e-4)
