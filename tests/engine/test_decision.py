@@ -134,6 +134,20 @@ def test_a_target_that_fades_to_below_the_threshold_stays_one_segment():
     assert segments(audio="dddd" + "?" * 20 + "dddd") == [(0, 28, "drone")]
 
 
+@pytest.mark.parametrize(
+    ("seen", "heard", "end_s"),
+    [("dd", "dd", 2), ("d", "dddddd", 6), ("dddd", "fff", 4), ("??", "dd", 2)],
+)
+def test_a_target_that_two_sensors_notice_at_different_times_is_one_segment(seen, heard, end_s):
+    assert segments(visible=seen, audio=heard) == [(0, end_s, "drone")]
+    assert segments(audio=heard, visible=seen) == [(0, end_s, "drone")]
+
+
+def test_a_sensor_that_stays_unsure_joins_no_two_passes():
+    found = segments(audio="dddd......dddd" + "." * 30, visible="?" * 7 + "." * 37)
+    assert found == [(0, 4, "drone"), (10, 14, "drone")]
+
+
 def test_sensors_that_see_a_target_are_fused_to_name_it():
     fused = answer(visible="s" * 8, audio="d" * 8)
     assert fused.verdict().label == "drone"

@@ -13,10 +13,11 @@ from skyfuse.engine.looks import Look
 from skyfuse.engine.model_file import Calibration
 from skyfuse.engine.odds import Scale, log_evidence
 from skyfuse.engine.passage import Passage
-from skyfuse.engine.presence import Presence
+from skyfuse.engine.presence import MISSES_TO_END, Presence
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.tracks import TrackKeeper
 from skyfuse.engine.updates import Change, Reading, Update
+from skyfuse.sensors.windows import WINDOW_S
 from skyfuse.vocabulary import Sensor
 
 
@@ -63,8 +64,12 @@ class Decision:
 
     def _show(self, shown: Mapping[int, list[Look]]) -> list[Update]:
         """Add windows in which sources have a target to the passage, opening one if need be."""
-        passage = self._passage or Passage(self._last_id + 1, self._scale)
         updates: list[Update] = []
+        starts_s = [looks[0].span.start_s for looks in shown.values() if looks]
+        if self._passage and starts_s:
+            gap_s = min(starts_s) - self._passage.end_s
+            updates += self._end(self._passage) if gap_s >= MISSES_TO_END * WINDOW_S else []
+        passage = self._passage or Passage(self._last_id + 1, self._scale)
         touched = set()
         for source, looks in shown.items():
             for look in looks:
@@ -98,9 +103,14 @@ class Decision:
         return [ended, self._change("start", successor)]
 
     def _end_if_gone(self) -> list[Update]:
-        if not self._passage or any(presence.active for presence in self._presences):
+        """A source that is still unsure of the same target is waited for, so it counts once."""
+        if not (passage := self._passage):
             return []
-        ended = self._change("end", self._passage)
+        held = any(each.active or each.suspects_before(passage.end_s) for each in self._presences)
+        return [] if held else self._end(passage)
+
+    def _end(self, passage: Passage) -> list[Update]:
+        ended = self._change("end", passage)
         self._passage, self._last_id = None, ended.id
         self._shown, self._witnesses = {}, set()
         return [ended]

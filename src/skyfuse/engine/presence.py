@@ -56,13 +56,21 @@ class Presence:
 
     def finish(self) -> list[Look]:
         """A short stream may end before the sum is reached. It is then judged as a whole."""
+        shown = self._as_a_whole()
+        if shown and self._unannounced:
+            self.active, self.misses = True, int(self._unannounced[-1] not in shown)
+        return shown
+
+    def suspects_before(self, time_s: float) -> bool:
+        """Whether it may yet announce a target that was already there."""
+        return any(look.span.start_s < time_s for look in (*self._suspects, *self._as_a_whole()))
+
+    def _as_a_whole(self) -> list[Look]:
         if not self._unannounced:
             return []
         pooled = np.mean([look.opinion.evidence for look in self._unannounced], axis=0)
-        self.active = _log_odds(self._scale.flies(pooled)) > self._bar
-        shown = [look for look in self._unannounced if self.active and self._stays(look)]
-        self.misses = int(self._unannounced[-1] not in shown)
-        return shown
+        flies = _log_odds(self._scale.flies(pooled)) > self._bar
+        return [look for look in self._unannounced if flies and self._stays(look)]
 
     def margin(self, look: Look) -> float:
         return _log_odds(self._scale.flies(look.opinion.evidence)) - self._bar
