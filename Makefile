@@ -7,13 +7,12 @@ FROM ?=
 # The runs to compare: revisions, DVC experiments, folders such as build/check, or the workspace.
 BEFORE ?= HEAD
 AFTER ?= workspace
-SEEDS ?= 1
 PYTHON ?= python3
 
 INSTALLED := .venv/installed
 PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint check compare seeds paper paper-splits finetune bench soak ship
+.PHONY: all help install recordings demo test lint check compare paper paper-splits finetune bench soak ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -43,9 +42,6 @@ check: recordings ## Run everything afresh, and fail if a figure is worse than a
 
 compare: $(INSTALLED) ## Compare two runs on the recordings that both scored
 	@$(PROJECT) compare -- "$(BEFORE)" "$(AFTER)"
-
-seeds: recordings ## Train with SEEDS more seeds, into metrics/seeds.json
-	@$(PROJECT) seeds --others "$(SEEDS)"
 
 paper: recordings ## Run the paper's recipe, into metrics/paper.json
 	@$(PROJECT) paper $(if $(POOL),--pool "$(POOL)")

@@ -1,5 +1,5 @@
-# How much worse than at HEAD `make check` lets a figure be: twice its range over seeds 0, 1 and 2
-# (docs/results.md). An F1 gets at least 0.03, since three seeds understate the spread.
+# How much worse than at HEAD `make check` lets a figure be. Another processor trains another model,
+# much as another seed does, so the folds' figures get about twice the range that seeds give.
 macro_f1: 0.03
 by_sensor:
   thermal: {macro_f1: 0.03}
@@ -11,6 +11,7 @@ drone: {recall: 0.056, false_alarm_rate: 0.022}
 empty_sky: {false_alarm_rate: 0.033}
 calibration_error: 0.031
 finder: {recall: 0.01} # No seed moves it; another processor's rounding may.
+# In recordings and segments. These are a judgement: their range over seeds is not measured.
 field:
   video:
     flyers_named: {count: 2}

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from skyfuse.vocabulary import SkyfuseError
-from tools import check, compare, paper, runs, seeds
+from tools import check, compare, paper, runs
 from tools.results import WORKSPACE
 
 ROOT = Path()
@@ -58,14 +58,6 @@ def regression_check() -> None:
 def compare_runs(before: str, after: str) -> None:
     """Compare two runs: revisions, experiments, folders of results, or the workspace."""
     print(*compare.compare(ROOT, before, after), sep="\n")
-
-
-@commands.command("seeds")
-@click.option("--others", type=click.IntRange(min=1), required=True)
-def other_seeds(others: int) -> None:
-    """Train with more seeds, to see how much of each guarded figure is chance."""
-    seeds.measure_seeds(ROOT, others)
-    print("The figures are in metrics/seeds.json.")
 
 
 @commands.command("paper")

@@ -40,14 +40,13 @@ def dvc(root: Path, *arguments: str, cache: Path | None = None) -> None:
         raise SkyfuseError(f"`dvc {arguments[0]}` failed; the cause is printed above.")
 
 
-def experiment(root: Path, title: str, values: Values, *stages: str) -> str:
+def experiment(root: Path, title: str, values: Values) -> str:
     """Run a DVC experiment that leaves the workspace alone, and return its name."""
     name = f"{title}-{uuid.uuid4().hex[:6]}"
     dvc(
         root,
         *("exp", "run", "--temp", "--name", name, "--copy-paths", "data/raw"),
         *(f"--set-param={key}={json.dumps(value)}" for key, value in values.items()),
-        *stages,
         # The experiment's own folder is deleted, so checkpoints must lie outside it to resume.
         cache=shared_cache(root),
     )
