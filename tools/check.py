@@ -7,7 +7,7 @@ from skyfuse.pipeline.evaluation.field_figures import field_figures
 from skyfuse.vocabulary import SkyfuseError
 from tools.pipeline import dvc, keep_results, lend_recordings, scratch_copy
 from tools.recipe import Values, flatten, read_recipe
-from tools.results import on_both, read_answers, read_figures
+from tools.results import figures_of, on_both, read_answers
 
 LOWER_IS_BETTER = ("false_", "_error", "_alarming", "_called_")
 COUNTS = (".count", ".segments")
@@ -38,11 +38,6 @@ def check(root: Path) -> None:
     if worse := regressions(committed, fresh, tolerances):
         raise SkyfuseError(f"Worse than at HEAD: {', '.join(worse)}. The run is in {RESULTS}.")
     print("No figure is worse than at HEAD by more than its tolerance.")
-
-
-def figures_of(root: Path, run: str) -> Values:
-    """Those of metrics/test.json by dotted name, and under `field` those of metrics/field.json."""
-    return flatten(read_figures(root, run, "test") | {"field": read_figures(root, run, "field")})
 
 
 def regressions(committed: Values, fresh: Values, tolerances: Values) -> list[str]:

@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from skyfuse.output.text import printable
+from skyfuse.pipeline.corpus.ingest.outside import OUTSIDE
+from skyfuse.pipeline.evaluation.field_figures import GROUPS
 from skyfuse.pipeline.evaluation.figures import paired_gains
-from skyfuse.vocabulary import CAMERAS, SkyfuseError
+from skyfuse.vocabulary import SkyfuseError
 from tools.results import on_both, read_answers
 
 RESAMPLES = 2000
@@ -26,10 +28,10 @@ def compare(root: Path, before: str, after: str) -> Iterator[str]:
         sets.append(("Field", *(read_answers(root, run, "field") for run in (before, after))))
     except SkyfuseError as error:
         yield f"The field recordings are not compared: {error}\n"
-    if not any(len(on_both(old, new)[0]) for _, old, new in sets):
+    shared = [on_both(old, new) for _, old, new in sets]
+    if not any(len(old) for old, _ in shared):
         raise SkyfuseError(f"{before} and {after} scored no recording in common.")
-    for title, all_old, all_new in sets:
-        old, new = on_both(all_old, all_new)
+    for (title, all_old, all_new), (old, new) in zip(sets, shared, strict=True):
         yield f"{title}: {len(old)} recordings in both, of {len(all_old)} and {len(all_new)}"
         if len(old):
             yield from _gains(old, new.assign(scene=old.scene), before, after)
@@ -40,10 +42,10 @@ def compare(root: Path, before: str, after: str) -> Iterator[str]:
 
 def _groups(table: pd.DataFrame) -> dict[str, pd.Series]:
     if "fold" not in table:
-        return {"video": table.sensor.isin(CAMERAS), "sound": table.sensor == "audio"}
-    outside = table.name.str.startswith("outside/")
+        return {name: table.sensor.isin(sensors) for name, sensors in GROUPS.items()}
+    outside = table.name.str.startswith(f"{OUTSIDE}/")
     by_sensor = {name: ~outside & (table.sensor == name) for name in sorted(set(table.sensor))}
-    return {"all": ~outside, **by_sensor, "outside": outside}
+    return {"all": ~outside, **by_sensor, OUTSIDE: outside}
 
 
 def _gains(old: pd.DataFrame, new: pd.DataFrame, before: str, after: str) -> Iterator[str]:

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from skyfuse.vocabulary import SENSORS
-from tools.check import figures_of
-from tools.results import WORKSPACE
+from tools.results import WORKSPACE, figures_of
 
 FIGURES = {
     "accuracy": "Accuracy",

@@ -9,7 +9,7 @@ import pandas as pd
 from dvc.exceptions import DvcException
 
 from skyfuse.vocabulary import SkyfuseError
-from tools.recipe import Values
+from tools.recipe import Values, flatten
 
 WORKSPACE = "workspace"
 KEY = ["name", "sensor", "label"]
@@ -28,6 +28,11 @@ def read_result(root: Path, run: str, file: str) -> str:
 
 def read_figures(root: Path, run: str, name: str) -> Values:
     return json.loads(read_result(root, run, f"metrics/{name}.json"))
+
+
+def figures_of(root: Path, run: str) -> Values:
+    """Those of metrics/test.json by dotted name, and under `field` those of metrics/field.json."""
+    return flatten(read_figures(root, run, "test") | {"field": read_figures(root, run, "field")})
 
 
 def read_answers(root: Path, run: str, name: str) -> pd.DataFrame:
