@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 Sensor = Literal["audio", "thermal", "visible", "radar"]
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 CAMERAS: tuple[Sensor, ...] = ("thermal", "visible")
+RateOrigin = Literal["given", "stated", "assumed"]
+"""A rate is given by the user, or stated by the file, or else assumed."""
 
 BACKGROUND = "background"
 DRONE = "drone"

@@ -7,7 +7,7 @@ import pytest
 from scipy.io import savemat
 
 from making import cut
-from skyfuse.read import from_array, open_recording
+from skyfuse.read import find_recordings, from_array, open_recording
 from skyfuse.vocabulary import RecordingError
 
 TIME_S = np.arange(1000) / 1000
@@ -143,13 +143,78 @@ def test_trace_as_editors_and_spreadsheets_save_it(tmp_path, data):
         ([*LINES[:700], "nan", *LINES[700:]], "step 701"),
         ([*LINES[:700], "171.2"], "cut off"),
         (LINES[:400], "too short"),
-        ([f"{line},{line}" for line in LINES], "one number a line"),
+        ([*(f"{line},{line}" for line in LINES), "1.000"], "2 numbers a line"),
+        (["time_s,volts", *(f"{n},{line}" for n, line in enumerate(LINES))], "1 Hz is past"),
+        (["t,I", *(f"{n / 1000},{line}" for n, line in enumerate(LINES))], "none of Q"),
+        (["# fs = 1000", "# dt = 0.0005", *LINES], "several rates"),
+        ([f"{n / 1000 + (n > 600):.3f} {line}" for n, line in enumerate(LINES)], "after step 601"),
     ],
 )
 def test_bad_trace_names_the_cause(tmp_path, lines, message):
     (tmp_path / "a.txt").write_text("\n".join(lines))
     with pytest.raises(RecordingError, match=message):
         open_recording(tmp_path / "a.txt")
+
+
+FAST = np.round(900 * np.tile(ECHO, 5))
+PAIRS = [f"{each.real:.0f},{each.imag:.0f}" for each in FAST]
+TIMED = [f"{n / 5000:.4f},{pair}" for n, pair in enumerate(PAIRS)]
+
+
+def saved_text(*lines):
+    return lambda path: path.write_text("\n".join(lines) + "\n")
+
+
+def saved_mat(**variables):
+    return lambda path: savemat(path, variables, appendmat=False)
+
+
+def saved_npz(**variables):
+    def save(path):
+        with path.open("wb") as file:
+            np.savez(file, **variables)
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        saved_mat(iq=np.column_stack([FAST.real, FAST.imag]), Fs=5000),
+        saved_mat(iq=np.array([FAST.real, FAST.imag]), PRF=5000, fs=2e6),
+        saved_mat(Q=FAST.imag, I=FAST.real, dt=2e-4),
+        saved_npz(echo=FAST, sample_rate_khz=5, note="text"),
+        saved_npz(table=np.column_stack([np.arange(5000) / 5000, FAST.real, FAST.imag])),
+        saved_text("# gain 3, sample rate = 5 kHz", "I,Q", *PAIRS),
+        saved_text("Fs: 5,000 Hz", "Q;I", *(";".join(pair.split(",")[::-1]) for pair in PAIRS)),
+        saved_text("Time (s),I,Q", *TIMED),
+        saved_text("time,I,Q", "s,V,V", *TIMED),
+        saved_text(*(line.replace(",", "\t").replace(".", ",") for line in TIMED)),
+        saved_text("t_ms,real,imag", *(f"{n / 5:.1f},{pair}" for n, pair in enumerate(PAIRS))),
+    ],
+    ids=lambda _: "",
+)
+def test_i_and_q_at_the_rate_that_the_file_states(tmp_path, save):
+    save(tmp_path / "a")
+    (radar,) = open_recording(tmp_path / "a")
+    assert (radar.rate, radar.rate_origin) == (pytest.approx(5000), "stated")
+    np.testing.assert_allclose(radar.magnitude * np.exp(1j * radar.phase), FAST, atol=0.01)
+    (radar,) = open_recording(tmp_path / "a", rate=2500)
+    assert (radar.duration_s, radar.rate_origin) == (2, "given")
+
+
+def test_a_rate_that_nothing_states_is_known_to_be_assumed(tmp_path):
+    saved_text("Stand 3 at 45 degrees", *LINES)(tmp_path / "a.txt")
+    (radar,) = open_recording(tmp_path / "a.txt")
+    assert (radar.rate, radar.rate_origin) == (1000, "assumed")
+
+
+def test_a_folder_gives_its_radar_columns_and_not_its_logs(tmp_path):
+    saved_text("Time (s),I,Q", *TIMED)(tmp_path / "radar.csv")
+    saved_text("time,volts", *(f"{10 * n},12.5" for n in range(900)))(tmp_path / "battery.csv")
+    found, skipped = find_recordings(tmp_path)
+    assert found == [tmp_path / "radar.csv"]
+    assert skipped == [(tmp_path / "battery.csv", "a log, far too slow for radar")]
 
 
 class Toucher:
@@ -180,8 +245,8 @@ def test_anything_but_an_array_is_refused_and_never_run(tmp_path, monkeypatch, s
 
 
 def test_two_arrays_are_ambiguous(tmp_path):
-    savemat(tmp_path / "a.mat", {"i": ECHO.real, "q": ECHO.imag})
-    with pytest.raises(RecordingError, match=r"several arrays \(i, q\)"):
+    savemat(tmp_path / "a.mat", {"a": ECHO.real, "b": ECHO.imag})
+    with pytest.raises(RecordingError, match=r"several arrays \(a, b\)"):
         open_recording(tmp_path / "a.mat")
 
 

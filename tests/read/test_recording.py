@@ -83,7 +83,7 @@ def test_stalled_decoder_is_stopped(tmp_path, monkeypatch):
         (np.array(["a"]), 8000, "audio", "not numbers"),
         (np.zeros((32, 32)), 30, "visible", "frames, height, width"),
         (np.broadcast_to(0, (30, 9000, 9000)), 30, "visible", "past the limit"),
-        (np.zeros((1000, 4)), 1000, "radar", "complex radar cube"),
+        (np.zeros((1000, 4)), 1000, "radar", "or a complex cube"),
     ],
 )
 def test_bad_array_names_the_cause(array, rate, sensor, message):

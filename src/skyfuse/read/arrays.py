@@ -1,22 +1,26 @@
-"""Loads the one array of numbers in a pickle, a NumPy file or a MATLAB file."""
+"""Loads the radar data in a pickle, a NumPy file or a MATLAB file."""
 
 import math
 import re
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from skyfuse.read import limits
 from skyfuse.read.pickles import load_pickle
+from skyfuse.read.radar import Stored
+from skyfuse.read.radar_names import i_and_q, names_a_rate
 from skyfuse.vocabulary import RecordingError
 
 _MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+")
+_NPY_HEADERS = np.lib.format.read_array_header_1_0, np.lib.format.read_array_header_2_0
 _TEXT_PICKLE = re.compile(rb"c[\w.]+\n[\w.]+\n|\([dl]p0\n")
 
+Variables = dict[str, np.ndarray]
 
-def array_loader(start: bytes) -> Callable[[Path], np.ndarray] | None:
+
+def array_loader(start: bytes) -> Callable[[Path], Variables] | None:
     """What loads a file that begins with `start`, if it is an array file."""
     if start.startswith(b"\x93NUMPY"):
         return _load_npy
@@ -27,53 +31,58 @@ def array_loader(start: bytes) -> Callable[[Path], np.ndarray] | None:
     if start.startswith(b"MATLAB"):
         return _load_mat
     if re.match(rb"\x80[\2-\5]", start) or _TEXT_PICKLE.match(start):
-        return load_pickle
+        return lambda path: {"": load_pickle(path)}
     return None
 
 
-def load_array(path: Path, loader: Callable[[Path], np.ndarray]) -> np.ndarray:
+def load_array(path: Path, loader: Callable[[Path], Variables]) -> Stored:
     limits.check_bytes(path.stat().st_size, limits.MAX_ARRAY_BYTES)
     try:
-        array = loader(path)
+        variables = loader(path)
     except RecordingError:
         raise
     # Each library has errors of its own for a broken file, and a pickle can raise any.
     except Exception as error:
         raise RecordingError(f"damaged or cut off: its array cannot be read ({error})") from error
-    if array.dtype.kind not in "iufc":
-        raise RecordingError(f"its array holds {array.dtype}, not numbers")
-    return array
+    for array in variables.values():
+        if array.dtype.kind not in "iufc":
+            raise RecordingError(f"its array holds {array.dtype}, not numbers")
+    stated = {n: v.real.item() for n, v in variables.items() if v.size == 1 and names_a_rate(n)}
+    array, *quadrature = (each for name, each in variables.items() if name not in stated)
+    return Stored(array + 1j * quadrature[0] if quadrature else array, stated)
 
 
-def _load_npy(path: Path) -> np.ndarray:
+def _load_npy(path: Path) -> Variables:
     with path.open("rb") as file:
         if b"'|O'" in file.read(128):
             raise RecordingError("refused: its array holds Python objects, not numbers")
-    return np.load(path, mmap_mode="r")
+    return {"": np.load(path, mmap_mode="r")}
 
 
-def _load_npz(path: Path) -> np.ndarray:
-    with zipfile.ZipFile(path) as archive:
-        # A lone number takes less than this, with its header.
-        sizes = {item.filename: item.file_size for item in archive.infolist()}
-        name = _only([name for name, size in sizes.items() if size > 256])
-        limits.check_bytes(sizes[name], limits.MAX_ARRAY_BYTES)
-        with archive.open(name) as file:
-            return np.lib.format.read_array(file)
+def _load_npz(path: Path) -> Variables:
+    with np.load(path) as file:
+        shapes, itemsizes = {}, {}
+        for name in file.files:
+            with file.zip.open(f"{name}.npy") as member:
+                version = np.lib.format.read_magic(member)
+                shape, _, dtype = _NPY_HEADERS[version > (1, 0)](member)
+            if dtype.kind in "iufc":
+                shapes[name], itemsizes[name] = shape, dtype.itemsize
+        return {name: file[name] for name in _wanted(shapes, itemsizes)}
 
 
-def _load_mat(path: Path) -> np.ndarray:
+def _load_mat(path: Path) -> Variables:
     from scipy.io import loadmat, whosmat
 
     with path.open("rb") as file:
         shapes = {name: shape for name, shape, kind in whosmat(file) if _MATLAB_NUMBERS.match(kind)}
-        name = _only([name for name, shape in shapes.items() if math.prod(shape) > 1])
         # The listing does not say whether it is complex, so allow for the widest type.
-        limits.check_bytes(16 * math.prod(shapes[name]), limits.MAX_ARRAY_BYTES)
-        return loadmat(file, variable_names=[name])[name]
+        names = _wanted(shapes, dict.fromkeys(shapes, 16))
+        loaded = loadmat(file, variable_names=names)
+    return {name: loaded[name] for name in names}
 
 
-def _load_hdf5_mat(path: Path) -> np.ndarray:
+def _load_hdf5_mat(path: Path) -> Variables:
     import h5py
 
     def is_numbers(name: str) -> bool:
@@ -84,12 +93,16 @@ def _load_hdf5_mat(path: Path) -> np.ndarray:
         if not isinstance(item, h5py.Dataset) or item.external or item.is_virtual:
             return False
         kind = np.bytes_(item.attrs.get("MATLAB_class", "double")).decode()
-        return item.size > 1 and bool(_MATLAB_NUMBERS.match(kind))
+        return bool(_MATLAB_NUMBERS.match(kind))
 
     with h5py.File(path, locking=False) as file:
-        dataset = file[_only([name for name in file if is_numbers(name)])]
-        limits.check_bytes(dataset.nbytes, limits.MAX_ARRAY_BYTES)
-        stored = dataset[()]
+        found = {name: file[name] for name in file if is_numbers(name)}
+        shapes = {name: each.shape for name, each in found.items()}
+        names = _wanted(shapes, {name: each.dtype.itemsize for name, each in found.items()})
+        return {name: _from_matlab(np.asarray(found[name][()])) for name in names}
+
+
+def _from_matlab(stored: np.ndarray) -> np.ndarray:
     if stored.dtype.names == ("real", "imag"):
         array = np.empty(stored.shape, np.result_type(stored.dtype[0], np.complex64))
         array.real, array.imag = stored["real"], stored["imag"]
@@ -98,11 +111,16 @@ def _load_hdf5_mat(path: Path) -> np.ndarray:
     return stored.T
 
 
-def _only(names: list[str]) -> str:
-    if not names:
+def _wanted(shapes: Mapping[str, tuple[int, ...]], itemsizes: Mapping[str, int]) -> list[str]:
+    """The one array, or I and Q; and the lone numbers that state a rate."""
+    sizes = {name: math.prod(shape) for name, shape in shapes.items()}
+    arrays = [name for name, size in sizes.items() if size > 1]
+    if not arrays:
         raise RecordingError("it holds no array of numbers")
-    if len(names) > 1:
+    parts = i_and_q(arrays) if len({shapes[name] for name in arrays}) == 1 else None
+    if len(arrays) > 1 and not parts:
         raise RecordingError(
-            f"it holds several arrays ({', '.join(names[:5])}): save the radar data alone"
+            f"it holds several arrays ({', '.join(arrays[:5])}): save the radar data alone"
         )
-    return names[0]
+    limits.check_bytes(sum(sizes[n] * itemsizes[n] for n in arrays), limits.MAX_ARRAY_BYTES)
+    return [*(parts or arrays), *(n for n, size in sizes.items() if size == 1 and names_a_rate(n))]

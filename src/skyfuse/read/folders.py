@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skyfuse.read.arrays import array_loader
 from skyfuse.read.recording import first_bytes
-from skyfuse.read.trace import is_trace
+from skyfuse.read.trace import is_slow_log, is_trace
 from skyfuse.vocabulary import RecordingError
 
 _EXTENSIONS = re.compile(
@@ -67,6 +67,8 @@ def _litter(path: Path) -> str | None:
         start = first_bytes(path)
     except (OSError, RecordingError):
         return "not a readable file"
-    if _MEDIA_START.match(start) or array_loader(start) or is_trace(start):
+    if _MEDIA_START.match(start) or array_loader(start):
         return None
+    if is_trace(start):
+        return "a log, far too slow for radar" if is_slow_log(start) else None
     return "not sound, video or radar data"

@@ -8,6 +8,8 @@ MAX_PIXELS = 40_000_000
 MAX_CHANNELS = 128
 MIN_SOUND_HZ = 1_000
 MAX_SOUND_HZ = 768_000
+MIN_RADAR_HZ = 500
+MAX_RADAR_HZ = 200_000
 MAX_ARRAY_BYTES = 2**30
 MAX_TEXT_BYTES = 2**26
 STALL_S = 60.0
@@ -34,6 +36,14 @@ def check_sound(rate: float, channels: int) -> None:
     if not MIN_SOUND_HZ <= rate <= MAX_SOUND_HZ:
         raise RecordingError(
             f"its rate of {rate:g} Hz is past the limit of {MIN_SOUND_HZ} to {MAX_SOUND_HZ} Hz"
+        )
+
+
+def check_radar(rate: float) -> None:
+    if not MIN_RADAR_HZ <= rate <= MAX_RADAR_HZ:
+        raise RecordingError(
+            f"its rate of {rate:g} Hz is past the limit for radar, of {MIN_RADAR_HZ} to "
+            f"{MAX_RADAR_HZ} Hz. If that is not its rate, give --rate"
         )
 
 

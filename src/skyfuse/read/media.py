@@ -182,5 +182,7 @@ def _refusal(path: Path) -> RecordingError:
     if start[4:8] == b"ftyp":
         return cut_off("its index is missing, so none of it can be read")
     if b"\0" not in start and start.isascii():
-        return RecordingError("not a recording: text, but no phase trace of one number a line")
+        return RecordingError(
+            "not a recording: text, but no radar trace of one to three numbers a line"
+        )
     return RecordingError("not a recording, or damaged: no sound, video or radar data was found")

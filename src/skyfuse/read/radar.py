@@ -1,16 +1,26 @@
 """Radar as the phase of one return over time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from skyfuse.read import limits
-from skyfuse.vocabulary import RecordingError, Sensor
+from skyfuse.read.radar_names import stated_rate
+from skyfuse.vocabulary import RateOrigin, RecordingError, Sensor
 
 DEFAULT_RATE = 1000.0
 _BLOCK_VALUES = 2**20
 _NOISE_PEAK = 9
 """White noise's highest spectral line is about ln(steps) times its mean, and seldom 9 more."""
+
+
+class Stored(NamedTuple):
+    """What a file holds."""
+
+    array: np.ndarray
+    stated: dict[str, float]
+    """Numbers whose names say that they are a rate or a time step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +29,7 @@ class Radar:
     """In radians, unwrapped."""
     rate: float = DEFAULT_RATE
     magnitude: np.ndarray | None = None
+    rate_origin: RateOrigin = "given"
     sensor: Sensor = "radar"
 
     @property
@@ -26,22 +37,47 @@ class Radar:
         return len(self.phase) / self.rate
 
 
-def radar_from_array(array: np.ndarray, rate: float = DEFAULT_RATE) -> Radar:
-    """From a phase trace in degrees, a complex return, or a complex cube with time first."""
-    array = np.atleast_1d(array.squeeze())
-    if array.ndim > 1 and array.dtype.kind != "c":
-        raise RecordingError(
-            f"its array of shape {array.shape} is neither one phase trace nor a complex radar cube"
-        )
+def to_radar(stored: Stored, given_rate: float | None) -> Radar:
+    """From a phase trace in degrees, a complex return, its I and Q, or a cube with time first."""
+    array, stated = from_columns(stored)
+    rate = given_rate or stated_rate(stated)
+    origin: RateOrigin = "given" if given_rate else "stated" if rate else "assumed"
+    limits.check_radar(rate := rate or DEFAULT_RATE)
     limits.check_duration(len(array) / rate if array.size else 0)
     if array.ndim > 1:
         array = _target_cell(array)
     if len(bad := np.flatnonzero(~np.isfinite(array))):
         raise RecordingError(f"time step {bad[0] + 1} is not a finite number")
     if array.dtype.kind != "c":
-        return Radar(np.unwrap(np.radians(array.astype(float))), rate)
+        return Radar(np.unwrap(np.radians(array.astype(float))), rate, None, origin)
     array = array.astype(complex)
-    return Radar(np.unwrap(np.angle(array)), rate, np.abs(array))
+    return Radar(np.unwrap(np.angle(array)), rate, np.abs(array), origin)
+
+
+def from_columns(stored: Stored) -> Stored:
+    """A real table has a phase, or I and Q. Before them may stand times, or the rows' numbers."""
+    array, stated = np.atleast_1d(stored.array.squeeze()), stored.stated
+    if array.ndim == 1 or array.dtype.kind == "c":
+        return Stored(array, stated)
+    columns = list(array.T if len(array) > array.shape[1] else array) if array.ndim == 2 else []
+    if len(columns) in (2, 3) and (step := even_step(columns[0])) is not None:
+        columns, stated = columns[1:], stated or ({} if step == 1 else {"time step": step})
+    if len(columns) not in (1, 2):
+        raise RecordingError(
+            f"its array of shape {array.shape} is not a phase trace, I and Q, or a complex cube"
+        )
+    return Stored(columns[0] + 1j * columns[1] if len(columns) == 2 else columns[0], stated)
+
+
+def even_step(times: np.ndarray) -> float | None:
+    """The step of a column that only rises. Rounding may repeat a time, or skip one."""
+    steps = np.diff(times.astype(float))
+    if not (len(steps) and steps.min() >= 0 and steps.max() > 0):
+        return None
+    longest = np.sort(steps)[-1 - len(steps) // 100]
+    if steps.max() > 3 * max(longest, steps.mean()):
+        raise RecordingError(f"its times jump after step {steps.argmax() + 1}: split it there")
+    return float(f"{steps.mean():.6g}")
 
 
 def _target_cell(cube: np.ndarray) -> np.ndarray:

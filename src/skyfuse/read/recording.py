@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from skyfuse.read import pcm
 from skyfuse.read.arrays import array_loader, load_array
 from skyfuse.read.media import Media, probe
-from skyfuse.read.radar import Radar, radar_from_array
+from skyfuse.read.radar import Radar, Stored, to_radar
 from skyfuse.read.sound import ArraySound, DecodedSound, PcmSound, Sound
 from skyfuse.read.trace import is_trace, read_trace
 from skyfuse.read.video import ArrayVideo, DecodedVideo, Video
@@ -21,14 +21,16 @@ Source = Video | Sound | Radar
 _START_BYTES = 4096
 
 
-def open_recording(path: Path, sensor: Sensor | None = None) -> list[Source]:
+def open_recording(
+    path: Path, sensor: Sensor | None = None, rate: float | None = None
+) -> list[Source]:
     """What the file holds, known by its content: a video's sound track follows its picture.
 
-    `sensor` names the camera, or picks the sound alone. Faults that show only while a source is
-    streamed raise RecordingError then.
+    `sensor` names the camera, or picks the sound alone. `rate` is that of a radar file. Faults that
+    show only while a source is streamed raise RecordingError then.
     """
     try:
-        sources = _open(Path(path).absolute(), sensor)
+        sources = _open(Path(path).absolute(), sensor, rate)
     except OSError as error:
         raise RecordingError(f"cannot be read: {error.strerror}") from error
     if sensor is None or sources[0].sensor == sensor:
@@ -48,12 +50,12 @@ def first_bytes(path: Path) -> bytes:
         return file.read(_START_BYTES)
 
 
-def _open(path: Path, sensor: Sensor | None) -> list[Source]:
+def _open(path: Path, sensor: Sensor | None, rate: float | None) -> list[Source]:
     start = first_bytes(path)
     if not start:
         raise RecordingError("the file is empty")
     if loader := array_loader(start):
-        return [radar_from_array(load_array(path, loader))]
+        return [to_radar(load_array(path, loader), rate)]
     if container := pcm.container_of(start):
         layout, size = pcm.measure(path, container)
         if layout.dtype:
@@ -65,7 +67,7 @@ def _open(path: Path, sensor: Sensor | None) -> list[Source]:
             )
             return [DecodedSound(media)]
     if is_trace(start):
-        return [radar_from_array(read_trace(path))]
+        return [to_radar(read_trace(path), rate)]
     media, pictures = probe(path)
     sources: list[Source] = []
     if pictures:
@@ -87,5 +89,5 @@ def from_array(array: ArrayLike, rate: float, sensor: Sensor) -> Source:
     if sensor == "audio":
         return ArraySound(values, rate)
     if sensor == "radar":
-        return radar_from_array(values, rate)
+        return to_radar(Stored(values, {}), rate)
     return ArrayVideo(values, rate, sensor)

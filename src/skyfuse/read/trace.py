@@ -1,17 +1,24 @@
-"""Reads a radar phase trace saved as text."""
+"""Reads a radar return saved as text: a phase trace, or columns of I and Q."""
 
 import codecs
 import re
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from skyfuse.read import limits
 from skyfuse.read.cutoff import cut_off
+from skyfuse.read.radar import Stored, even_step, from_columns
+from skyfuse.read.radar_names import clock_unit_s, i_and_q, stated_rate, statements
 from skyfuse.vocabulary import RecordingError
 
 _MAX_TITLE_LINES = 20
 _MIN_VALUES = 8
+_MAX_COLUMNS = 3
+_LONGEST_ROW = 200
+"""In characters. A longer last line holds the whole trace."""
+_SAMPLED_LINES = 200
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.I)
 _PADDING = " \t\xa0\u202f\u200b\ufeff\x1a\"',;|°"
 # A spreadsheet's error, such as #N/A, is a missing value and not a comment.
@@ -24,50 +31,108 @@ def _decode(data: bytes) -> str:
 
 
 def is_trace(start: bytes) -> bool:
-    """Whether a file's first bytes are mostly numbers, in one column or in one row."""
-    cells = [cell for _, cell in _cells(_decode(start))]
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    return numbers >= _MIN_VALUES and numbers > len(cells) / 2
+    """Whether a file's first bytes are mostly numbers, in a few columns or in one row."""
+    rows = [cells for _, cells in _rows(_decode(start))[1]]
+    numbers = sum(map(_is_numbers, rows))
+    return numbers >= _MIN_VALUES and numbers > len(rows) / 2
 
 
-def read_trace(path: Path) -> np.ndarray:
-    """The values, in degrees. Titles above them and comments are passed over."""
+def is_slow_log(start: bytes) -> bool:
+    """Whether a trace's own times are too far apart for any radar, as a battery's are."""
+    try:
+        rate = stated_rate(from_columns(_parse(_decode(start).rpartition("\n")[0] + "\n")).stated)
+    except (RecordingError, LookupError, ValueError):
+        return False
+    return rate is not None and rate < limits.MIN_RADAR_HZ / 10
+
+
+def read_trace(path: Path) -> Stored:
+    """The values, and what the titles and comments above them say of the rate."""
     limits.check_bytes(path.stat().st_size, limits.MAX_TEXT_BYTES)
-    text = _decode(path.read_bytes())
+    return _parse(_decode(path.read_bytes()))
+
+
+def _parse(text: str) -> Stored:
+    titles, rows = _rows(text)
+    width = len(rows[len(rows) // 2][1])
     values: list[str] = []
-    for line, cell in _cells(text):
-        if _NUMBER.fullmatch(cell):
-            values.append(cell.replace(",", "."))
+    for line, cells in rows:
+        if len(cells) == width and _is_numbers(cells):
+            values += [cell.replace(",", ".") for cell in cells]
         elif values or line > _MAX_TITLE_LINES:
+            wanted = "one number" if width == 1 else f"{width} numbers"
             raise RecordingError(
-                f"line {line} holds {cell[:40]!r}, but a phase trace has one number a line"
+                f"line {line} holds {' '.join(cells)[:40]!r}, but this trace has {wanted} a line"
             )
     # A program writes every value with the same digits, so a shorter last one was cut.
-    *digits, last = [len(value.partition(".")[2]) for value in values]
+    *digits, last = [len(value.partition(".")[2]) for value in values[width - 1 :: width]]
     if text[-1].isdigit() and len(set(digits)) == 1 and last < digits[0]:
-        raise cut_off(f"it ends in the middle of value {len(values)}")
-    return np.array(values, float)
+        raise cut_off(f"it ends in the middle of value {len(digits) + 1}")
+    stated = {name: rate for title in titles for name, rate in statements(title).items()}
+    table = np.array(values, float).reshape(-1, width)
+    if width > 1 and len(bad := np.flatnonzero(~np.isfinite(table).all(axis=1))):
+        raise RecordingError(f"time step {bad[0] + 1} is not a finite number")
+    return _by_names(table, _names(titles), stated)
 
 
-def _cells(text: str) -> list[tuple[int, str]]:
-    """Each value with its line number."""
+def _by_names(table: np.ndarray, names: list[str], stated: dict[str, float]) -> Stored:
+    """Unnamed columns are told apart as an array's are."""
+    if len(names) > table.shape[1] and i_and_q(names[-2:]):
+        raise RecordingError(f"its columns are titled {', '.join(names)}, but one has no values")
+    if len(names) != table.shape[1] or len(names) == 1:
+        return Stored(table, stated)
+    columns = list(range(len(names)))
+    for column, name in enumerate(names):
+        if (unit_s := clock_unit_s(name)) and (step := even_step(table[:, column])):
+            stated = stated or {"time step": step * unit_s}
+            columns.remove(column)
+            break
+    if parts := i_and_q([names[column] for column in columns[-2:]]):
+        columns[-2:] = map(names.index, parts)
+    elif len(columns) == 1 and i_and_q([names[columns[0]], "Q"]):
+        raise RecordingError("it has a column of I, but none of Q")
+    return Stored(table[:, columns], stated)
+
+
+def _is_numbers(cells: list[str]) -> bool:
+    return 0 < len(cells) <= _MAX_COLUMNS and all(map(_NUMBER.fullmatch, cells))
+
+
+def _names(titles: list[str]) -> list[str]:
+    """Of the columns, from the last title that names one. A row of units may follow it."""
+    for title in (each.lstrip("#%/ ") for each in reversed(titles)):
+        cells = re.split(r"[,;\t]" if re.search(r"[,;\t]", title) else r"\s+(?![(\[])", title)
+        names = [cell.strip(_PADDING) for cell in cells]
+        if any(map(clock_unit_s, names)) or i_and_q(names[-2:]) or i_and_q(names[:2]):
+            return names
+    return []
+
+
+def _rows(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The lines above the numbers; and the cells of each line but comments, with its number."""
     lines = enumerate(text.replace("\u2212", "-").splitlines(), 1)
-    cells = [(number, line.strip(_PADDING)) for number, line in lines]
-    cells = [(number, cell) for number, cell in cells if cell and not _COMMENT.match(cell)]
-    if 0 < len(cells) <= 2:
-        number, row = cells[-1]
-        # With any other separator in the row, a comma is a decimal comma.
-        separator = r",?[;\s]+" if re.search(r"[;\s]", row) else ","
-        return [(number, cell.strip(_PADDING)) for cell in re.split(separator, row)]
-    return _without_row_numbers(cells)
+    filled = [(number, kept) for number, line in lines if (kept := line.strip(_PADDING))]
+    titles = [line for _, line in takewhile(lambda each: not _NUMBER.match(each[1]), filled)]
+    filled = [(number, line) for number, line in filled if not _COMMENT.match(line)]
+    if len(filled) - 1 <= len(titles) and filled and len(filled[-1][1]) > _LONGEST_ROW:
+        number, row = filled[-1]
+        return titles, [(number, [cell]) for cell in _cells(row)]
+    # "12,5" is one number, unless the titles or a sign say that it is two.
+    lone = sum(bool(_NUMBER.fullmatch(line)) for _, line in filled[:_SAMPLED_LINES])
+    numeric = sum(bool(_NUMBER.match(line)) for _, line in filled[:_SAMPLED_LINES])
+    if lone > 0.9 * numeric and not _two_whole_columns(filled[len(titles) :], _names(titles)):
+        return titles, [(number, [line]) for number, line in filled]
+    return titles, [(number, _cells(line)) for number, line in filled]
 
 
-def _without_row_numbers(cells: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Tables are often saved with a first column that counts their rows."""
-    rows = [(number, re.fullmatch(r"(\d{1,9})\"?[,;\s]+(.+)", cell)) for number, cell in cells]
-    counts = [int(row[1]) for _, row in rows if row]
-    if len(counts) < len(cells) / 2 or (np.diff(counts) != 1).any():
-        return cells
-    # The column's own name may be a number too.
-    first = next((index for index, (_, row) in enumerate(rows) if row), 0)
-    return [(number, row[2].strip(_PADDING) if row else "") for number, row in rows[first:]]
+def _two_whole_columns(lines: list[tuple[int, str]], names: list[str]) -> bool:
+    before = [line.partition(",")[0] for _, line in lines[:_SAMPLED_LINES] if "," in line]
+    counts = len(before) > 2 and all(map(str.isdecimal, before))
+    counting = counts and (np.diff(np.array(before, float)) == 1).all()
+    return bool(before and (counting or len(names) == 2))
+
+
+def _cells(line: str) -> list[str]:
+    """With any other separator in a line, a comma is a decimal comma."""
+    separator = r",?[;\s|]+|\"?,\"" if re.search(r"[;\s|\"]", line) else ","
+    return [cell.strip(_PADDING) for cell in re.split(separator, line)]

@@ -15,7 +15,7 @@ from skyfuse.read.stretch import stretch, used_range
 from skyfuse.vocabulary import RecordingError, Sensor
 
 _MIN_LONG_SIDE = 1.25
-"""In short sides. Smaller pictures are enlarged, so that targets have their usual size."""
+"""In short sides. What smaller pictures are enlarged to, where that is asked for."""
 _EARLY_FRAMES = 0.4
 """How much too early a frame may be shown. Rounded time stamps would otherwise drop frames."""
 
@@ -44,15 +44,15 @@ class Video(ABC):
             chroma = Area(*(side // 2 for side in area)).of(chroma)
         self.sensor: Sensor = sensor or ("thermal" if self._raw else recognise(luma, chroma))
 
-    def frames(self, fps: float, short_side: int) -> Iterator[np.ndarray]:
+    def frames(self, fps: float, short_side: int, enlarge: bool = True) -> Iterator[np.ndarray]:
         """Grey uint8 pictures without bars, at the working size. Frame i shows time i / fps."""
-        frames = self._grey(fps, *self._working_size(short_side))
+        frames = self._grey(fps, *self._working_size(short_side, enlarge))
         return stretch(frames) if self._raw else frames
 
-    def placement(self, short_side: int) -> Placement:
+    def placement(self, short_side: int, enlarge: bool = True) -> Placement:
         """Where the pixels of `frames` lie in the displayed picture."""
         area, aspect = self._area, self.width / self._stored_width
-        width, height = self._working_size(short_side)
+        width, height = self._working_size(short_side, enlarge)
         return Placement(area.x * aspect, area.y, area.width * aspect / width, area.height / height)
 
     def colour_frames(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]:
@@ -62,9 +62,11 @@ class Video(ABC):
             return (np.repeat(frame[..., None], 3, axis=2) for frame in grey)
         return self._colour(fps, width, height)
 
-    def _working_size(self, short_side: int) -> tuple[int, int]:
+    def _working_size(self, short_side: int, enlarge: bool) -> tuple[int, int]:
         sides = self._area.width * self.width / self._stored_width, self._area.height
-        scale = max(_MIN_LONG_SIDE * short_side / max(sides), min(short_side / min(sides), 1))
+        scale = max(
+            enlarge * _MIN_LONG_SIDE * short_side / max(sides), min(short_side / min(sides), 1)
+        )
         return max(round(sides[0] * scale), 1), max(round(sides[1] * scale), 1)
 
     @abstractmethod

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from skyfuse.read import Placement, Video
 from skyfuse.sensors.rows import Rows
-from skyfuse.sensors.windows import Span
+from skyfuse.sensors.windows import Span, Window
 
 Kind = Literal["track", "sound", "radar"]
 """What a row describes. Each kind has one encoder in the network."""
@@ -26,6 +27,9 @@ class FrontEnd(ABC):
     def read(self, source: Any) -> Iterator[np.ndarray]:
         """A source's samples in blocks, at the rate and the size that the features are made for."""
 
+    def measure(self, window: Window) -> Rows:
+        return self.describe(window.signal())
+
     @abstractmethod
     def describe(self, signal: np.ndarray) -> Rows:
         """The features of one window. There are no rows where there is nothing to judge."""
@@ -36,3 +40,9 @@ class FrontEnd(ABC):
 
         So no statistic crosses a fold, and gain and exposure make no difference.
         """
+
+
+class Camera(FrontEnd):
+    @abstractmethod
+    def placement(self, source: Video) -> Placement:
+        """Where the pixels that `read` gives lie in the displayed picture."""

@@ -5,7 +5,7 @@ from skyfuse.sensors.radar.features import RadarFrontEnd, RadarSettings
 from skyfuse.sensors.sound.features import SoundFrontEnd, SoundSettings
 from skyfuse.sensors.video.front_end import CameraFrontEnd
 from skyfuse.sensors.video.settings import CameraSettings
-from skyfuse.vocabulary import Sensor, Settings
+from skyfuse.vocabulary import CAMERAS, Sensor, Settings
 
 FRONT_ENDS: dict[Sensor, type[FrontEnd]] = {
     "thermal": CameraFrontEnd,
@@ -19,13 +19,15 @@ INPUTS = {each.kind: each.inputs for each in FRONT_ENDS.values()}
 
 class FeatureSettings(Settings):
     audio: SoundSettings = SoundSettings()
-    thermal: CameraSettings = CameraSettings(short_side=256)
-    visible: CameraSettings = CameraSettings(short_side=512)
+    camera: CameraSettings = CameraSettings()
     radar: RadarSettings = RadarSettings()
+
+    def of(self, sensor: Sensor) -> Settings:
+        return self.camera if sensor in CAMERAS else getattr(self, sensor)
 
     def front_end(self, sensor: Sensor) -> FrontEnd:
         if sensor == "audio":
             return SoundFrontEnd(self.audio)
         if sensor == "radar":
             return RadarFrontEnd(self.radar)
-        return CameraFrontEnd(getattr(self, sensor), daylight=sensor == "visible")
+        return CameraFrontEnd(self.camera)

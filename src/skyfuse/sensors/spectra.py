@@ -18,7 +18,10 @@ def power_frames(signal: np.ndarray, length: int, hop: int) -> np.ndarray:
 
     Channels add as power, so ones that cancel or are dead do no harm.
     """
+    # Slow to load, and video does without. It is three times as fast as NumPy's.
+    from scipy.fft import rfft
+
     channels = np.ascontiguousarray(signal.reshape(len(signal), -1).T, np.float32)
     frames = sliding_window_view(channels, length, axis=-1)[:, ::hop]
-    spectrum = np.fft.rfft(frames * np.hanning(length).astype(np.float32))
+    spectrum = rfft(frames * np.hanning(length).astype(np.float32))
     return (spectrum.real**2 + spectrum.imag**2).mean(axis=0)

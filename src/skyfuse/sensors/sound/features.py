@@ -14,23 +14,34 @@ from pydantic import Field
 from skyfuse.read import Sound
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.sound.hum import without_hum
 from skyfuse.sensors.spectra import log_power, power_frames
 from skyfuse.sensors.windows import WINDOW_S, Span
 from skyfuse.vocabulary import Settings
 
-SOUND_RATE = 8000
-"""Every recorder and codec keeps what lies below 4 kHz, so gear cannot become a cue."""
-FRAMES, BINS = 32, 480
+SOUND_RATE = 16_000
+"""A small drone has only a few harmonics under 4 kHz, and a motor's whine lies above it."""
+FRAMES, BINS = 32, 512
 ENVELOPE_STEPS = 512
-_FFT, _HOP = 1024, 480
-_FAST_FFT, _FAST_HOP = 64, 31
-_BAND_EDGES = [1, 4, 10, 19, 30]
-"""In bins of 125 Hz."""
+BAND_EDGES_HZ = (125, 500, 1250, 2375, 3750)
+_FFT, _HOP = 2048, 960
+_FAST_FFT, _FAST_HOP = 128, 62
+_KNEE_HZ, _TOP_HZ = 2600, 7600
 SILENCE = 1e-6
 
 
+def place_of(hertz: np.ndarray | float) -> np.ndarray:
+    """In bins. They widen from 7 to 27 Hz, as a wandering harmonic does."""
+    return BINS * np.log1p(hertz / _KNEE_HZ) / np.log1p(_TOP_HZ / _KNEE_HZ)
+
+
+_EDGES_HZ = _KNEE_HZ * np.expm1(np.linspace(0, np.log1p(_TOP_HZ / _KNEE_HZ), BINS + 1))
+CENTRES_HZ = (_EDGES_HZ[1:] + _EDGES_HZ[:-1]) / 2
+_EDGES = _EDGES_HZ * _FFT / SOUND_RATE + 0.5
+
+
 class SoundSettings(Settings):
-    pre_emphasis: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    pre_emphasis: Annotated[float, Field(ge=0, lt=1)] = 0.93
     """Keeps the rumble of wind from using up the dynamic range."""
 
 
@@ -39,7 +50,7 @@ class SoundRows(Rows):
     """Power as features, and its logarithm as inputs."""
 
     spectrogram: Annotated[np.ndarray, FRAMES, BINS]
-    envelopes: Annotated[np.ndarray, len(_BAND_EDGES) - 1, ENVELOPE_STEPS]
+    envelopes: Annotated[np.ndarray, len(BAND_EDGES_HZ) - 1, ENVELOPE_STEPS]
 
 
 class SoundFrontEnd(FrontEnd):
@@ -53,19 +64,29 @@ class SoundFrontEnd(FrontEnd):
 
     def describe(self, signal: np.ndarray) -> SoundRows:
         """One row for a window [samples, channels], or none for digital silence."""
-        samples = signal - signal.mean(axis=0)
-        peak = np.abs(samples).max()
+        channels = np.ascontiguousarray(signal.T)
+        channels = channels - channels.mean(axis=1, keepdims=True)
+        peak = np.abs(channels).max()
         if peak < SILENCE:
             return SoundRows.zeros()
+        channels = without_hum(channels, SOUND_RATE)
         # A short recording is mirrored: padding it with silence would be a cue.
-        missing = round(WINDOW_S * SOUND_RATE) - len(samples)
-        samples = np.pad(samples / peak, [(0, missing), (0, 0)], "symmetric")
-        samples = samples[1:] - self.settings.pre_emphasis * samples[:-1]
+        if missing := round(WINDOW_S * SOUND_RATE) - len(signal):
+            channels = np.pad(channels, [(0, 0), (0, missing)], "symmetric")
+        samples = ((channels[:, 1:] - self.settings.pre_emphasis * channels[:, :-1]) / peak).T
         fast = power_frames(samples, _FAST_FFT, _FAST_HOP)[:ENVELOPE_STEPS]
+        bands = np.multiply(BAND_EDGES_HZ, _FAST_FFT) // SOUND_RATE
         return SoundRows.one(
-            spectrogram=power_frames(samples, _FFT, _HOP)[:FRAMES, 1 : BINS + 1],
-            envelopes=np.add.reduceat(fast, _BAND_EDGES, axis=1)[:, :-1].T,
+            spectrogram=_widened(power_frames(samples, _FFT, _HOP)[:FRAMES]),
+            envelopes=np.add.reduceat(fast, bands, axis=1)[:, :-1].T,
         )
 
     def normalize(self, span: Span, power: SoundRows) -> SoundRows:
         return SoundRows(log_power(power.spectrogram), log_power(power.envelopes))
+
+
+def _widened(power: np.ndarray) -> np.ndarray:
+    """The mean power between the edges of each bin."""
+    whole = _EDGES.astype(int)
+    below = power.cumsum(axis=1, dtype=float)[:, whole] - power[:, whole] * (whole + 1 - _EDGES)
+    return (np.diff(below).clip(0) / np.diff(_EDGES)).astype(np.float32)

@@ -1,51 +1,83 @@
-"""From a camera's frames to the track encoder's inputs."""
+"""From a camera's frames to the track encoder's inputs. Thermal and visible take the same path."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from skyfuse.read import Video
-from skyfuse.sensors.front_end import FrontEnd
+from skyfuse.read import Placement, Video
+from skyfuse.sensors.front_end import Camera
+from skyfuse.sensors.video.company import company
+from skyfuse.sensors.video.contrast import unit_contrast
 from skyfuse.sensors.video.memory import Memory
-from skyfuse.sensors.video.patches import unit_contrast
-from skyfuse.sensors.video.records import TrackFeatures, TrackInputs
-from skyfuse.sensors.video.settings import FPS, CameraSettings
-from skyfuse.sensors.windows import Span
+from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures, TrackInputs
+from skyfuse.sensors.video.settings import (
+    CROP_OVER_TARGET,
+    CROP_PX,
+    FPS,
+    SMALLEST_CROP_PX,
+    CameraSettings,
+)
+from skyfuse.sensors.windows import Span, Window
 
 FAINTEST_GREY = 2.0
+USUAL_PX, SMALLEST_PX = 12, 8
+"""Speeds are those of an object of the usual size, so that lens and sensor do not matter."""
 
 
-class CameraFrontEnd(FrontEnd):
+class CameraFrontEnd(Camera):
     kind, rate, features, inputs = "track", FPS, TrackFeatures, TrackInputs
 
-    def __init__(self, settings: CameraSettings, daylight: bool) -> None:
-        self.settings, self._daylight = settings, daylight
+    def __init__(self, settings: CameraSettings) -> None:
+        self.settings = settings
         self._memory = Memory()
 
     def read(self, source: Video) -> Iterator[np.ndarray]:
-        return (frame[None] for frame in source.frames(FPS, self.settings.short_side))
+        frames = source.frames(FPS, self.settings.short_side, enlarge=False)
+        return (frame[None] for frame in frames)
 
-    def describe(self, signal: np.ndarray) -> TrackFeatures:
+    def placement(self, source: Video) -> Placement:
+        return source.placement(self.settings.short_side, enlarge=False)
+
+    def measure(self, window: Window) -> TrackFeatures:
+        # Not joined into one array, which at 4K would take another 250 MB.
+        return self.describe([frame for piece in window.pieces for frame in piece])
+
+    def describe(self, signal: np.ndarray | Sequence[np.ndarray]) -> TrackFeatures:
         # OpenCV is slow to load, and sound does without.
         from skyfuse.sensors.video.search import find_tracks
 
-        return find_tracks(signal, self.settings)
+        return find_tracks(list(signal), self.settings)
 
-    def normalize(self, span: Span, tracks: TrackFeatures) -> TrackInputs:
+    def normalize(self, span: Span, tracks: TrackFeatures) -> PicturedTracks:
         if not len(tracks):
-            return TrackInputs.zeros()
-        sign = tracks.sign.astype(np.float32)
-        context = tracks.context.reshape(-1, 16, 2, 16, 2).mean(axis=(2, 4), dtype=np.float32)
+            return PicturedTracks.zeros()
+        # In thermal, bright or dark is a display mode. So every target is given the same sign.
+        sign = tracks.sign.astype(np.float32)[:, None, None, None]
+        lens = USUAL_PX / tracks.size.max(axis=1, keepdims=True).clip(SMALLEST_PX)
         moments = tracks.moments - tracks.moments.mean(axis=1, keepdims=True)
-        clarity = [tracks.contrast, tracks.change, tracks.coverage, tracks.camera_speed]
-        # Bright or dark is the object's own only in daylight; in thermal it is a display mode.
-        daylight = np.full(len(tracks), self._daylight)
-        return TrackInputs(
-            crops=unit_contrast(tracks.crops, FAINTEST_GREY) * sign[:, None, None, None, None],
-            context=unit_contrast(context, FAINTEST_GREY) * sign[:, None, None],
-            series=np.concatenate([tracks.velocity, moments], axis=2),
+        history = self._memory.recall(span, tracks)
+        history[:, 1:5] *= lens
+        clarity = [
+            tracks.contrast,
+            tracks.change,
+            tracks.coverage,
+            tracks.camera_speed * lens[:, 0],
+        ]
+        clarity += [tracks.salience.clip(0), tracks.isolated, *_sharpness(tracks), tracks.pace]
+        return PicturedTracks(
+            crops=unit_contrast(tracks.crops, FAINTEST_GREY) * sign[..., None],
+            pictures=127.5 - sign * (tracks.pictures - np.float32(127.5)),
+            series=np.concatenate([tracks.velocity * lens[..., None], moments], axis=2),
             size=np.log(tracks.size),
-            evidence=np.log1p(np.column_stack([*clarity, tracks.salience.clip(0)])),
-            light=np.column_stack([daylight, daylight * sign]),
-            history=self._memory.recall(span, tracks),
+            evidence=np.log1p(np.column_stack(clarity)),
+            history=history,
+            company=company(tracks),
+            place=tracks.boxes,
         ).astype(np.float32)
+
+
+def _sharpness(tracks: TrackFeatures) -> tuple[np.ndarray, np.ndarray]:
+    """Its peak in grey levels, and its spread in pixels. No lens is as sharp as a bad pixel."""
+    usual = tracks.moments.mean(axis=1)
+    side = np.maximum(SMALLEST_CROP_PX, CROP_OVER_TARGET * tracks.size.max(axis=1))
+    return np.exp(usual[:, 1]), np.exp(usual[:, 2:4].mean(axis=1)) * side / CROP_PX

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skyfuse.sensors.video.records import TrackFeatures, TrackInputs
+from skyfuse.sensors.video.records import Measures, Tracks
 from skyfuse.sensors.video.trails import Joiner
 from skyfuse.sensors.windows import WINDOW_S, Span
 
@@ -15,9 +15,9 @@ class Memory:
         self._joiner = Joiner()
         self._notes: dict[int, list[np.ndarray]] = {}
 
-    def recall(self, span: Span, tracks: TrackFeatures) -> np.ndarray:
+    def recall(self, span: Span, tracks: Tracks) -> np.ndarray:
         """A bridging window is looked at only now and then, so it neither has nor leaves one."""
-        history = np.zeros((len(tracks), *TrackInputs.shapes()["history"]), np.float32)
+        history = np.zeros((len(tracks), *Measures.shapes()["history"]), np.float32)
         if span.bridging:
             return history
         times = np.full(len(tracks), span.first_s / WINDOW_S)

@@ -6,16 +6,19 @@ from typing import Annotated
 import numpy as np
 
 from skyfuse.sensors.rows import Rows, UpTo
-from skyfuse.sensors.video.settings import CROP_PX, CROPS, KEYS, STEPS
+from skyfuse.sensors.video.settings import CROP_PX, CROPS, KEYS, PICTURE_PX, STEPS
+
+SUBJECTS = ("airplane", "bird", "drone", "helicopter", "clutter", "part")
+"""What the backbone tells apart. A part is a wing tip, a wheel or a tail."""
+SHAPE, GENERAL = 128, 960
 
 
 @dataclass(frozen=True, eq=False)
-class TrackFeatures(Rows):
-    """Lengths are in the pixels of the frames that were searched."""
+class Tracks(Rows):
+    """What the tracks of every model format have. Lengths are in the pixels of the frames."""
 
     crops: Annotated[np.ndarray, CROPS, 2, CROP_PX, CROP_PX]
     """Pairs of successive frames: their difference shows a wing beat."""
-    context: Annotated[np.ndarray, CROP_PX, CROP_PX]
     velocity: Annotated[np.ndarray, STEPS, 2]
     """In each frame, without the camera's own."""
     moments: Annotated[np.ndarray, STEPS, 5]
@@ -34,14 +37,46 @@ class TrackFeatures(Rows):
 
 
 @dataclass(frozen=True, eq=False)
-class TrackInputs(Rows):
-    """The names and the order of the columns are part of the model format."""
+class TrackFeatures(Tracks):
+    pictures: Annotated[np.ndarray, 3, PICTURE_PX, PICTURE_PX]
+    """The object at two moments, and its setting."""
+    pace: np.ndarray
+    """The share of the frames that are new: a slow camera's are repeated."""
+    isolated: np.ndarray
+    """Whether its whole outline was found."""
+
+
+@dataclass(frozen=True, eq=False)
+class Measures(Rows):
+    """The names and the order of the columns, here and below, are part of the model format."""
 
     crops: Annotated[np.ndarray, UpTo(CROPS), 2, CROP_PX, CROP_PX]
-    context: Annotated[np.ndarray, CROP_PX // 2, CROP_PX // 2]
     series: Annotated[np.ndarray, STEPS, 7]
     """Velocity, then moments."""
     size: Annotated[np.ndarray, 2]
-    evidence: Annotated[np.ndarray, 5]
-    light: Annotated[np.ndarray, 2]
+    evidence: Annotated[np.ndarray, 9]
     history: Annotated[np.ndarray, 6]
+    company: Annotated[np.ndarray, 6]
+    place: Annotated[np.ndarray, KEYS, 4]
+    """Its boxes. They say which tracks are parts of others, and the network never gets them."""
+
+
+@dataclass(frozen=True, eq=False)
+class PicturedTracks(Measures):
+    """What the front end gives. The backbone makes `TrackInputs` of it."""
+
+    pictures: Annotated[np.ndarray, 3, PICTURE_PX, PICTURE_PX]
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance(Rows):
+    shape: Annotated[np.ndarray, SHAPE]
+    subject: Annotated[np.ndarray, len(SUBJECTS)]
+    """Log probabilities, as learnt from drawn pictures alone."""
+    likeness: Annotated[np.ndarray, GENERAL]
+    setting: Annotated[np.ndarray, GENERAL]
+
+
+@dataclass(frozen=True, eq=False)
+class TrackInputs(Appearance, Measures):
+    pass

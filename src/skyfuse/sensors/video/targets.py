@@ -1,129 +1,97 @@
-"""Looks closely at one track: its crops, and how it moves and changes shape frame by frame."""
+"""Looks closely at one target: its pictures, and how it moves and changes shape frame by frame."""
 
-import cv2
+from collections.abc import Sequence
+
 import numpy as np
 
-from skyfuse.sensors.video.patches import border_level
+from skyfuse.sensors.video.outlines import Target
+from skyfuse.sensors.video.patches import between, cut, cut_from, moments
 from skyfuse.sensors.video.records import TrackFeatures
-from skyfuse.sensors.video.settings import CROP_PX, CROPS, KEY_STEP, KEYS, STEPS
-from skyfuse.sensors.video.tracker import Chain, salience
+from skyfuse.sensors.video.settings import (
+    CROP_OVER_TARGET,
+    CROP_PX,
+    CROPS,
+    KEY_STEP,
+    KEYS,
+    PICTURE_OVER_TARGET,
+    PICTURE_PX,
+    SMALLEST_CROP_PX,
+    SMALLEST_PICTURE_PX,
+    STEPS,
+)
 
-SMALLEST_CROP_PX = 16
-CROP_OVER_TARGET = 1.7
-CONTEXT_OVER_CROP = 4
-
-_AXIS = np.arange(CROP_PX, dtype=np.float32) - (CROP_PX - 1) / 2
-_FOCUS = np.exp(-((np.hypot(_AXIS[:, None], _AXIS) / (0.42 * CROP_PX)) ** 6))
+SETTING_OVER_FRAME, SETTING_OVER_TARGET = 0.4, 3
 
 
-def describe(frames: np.ndarray, chain: Chain, path: np.ndarray) -> TrackFeatures:
-    """Features of a track in a window's frames. `path` is the backdrop's offset in key frames."""
-    keys = np.array(list(chain))
-    hits = list(chain.values())
-    sign = 1 if sum(p.sign * p.score for p in hits) > 0 else -1
-    centres, size = _locate(frames, chain)
-    side = max(SMALLEST_CROP_PX, CROP_OVER_TARGET * float(size.max()))
+def describe(
+    target: Target, frames: Sequence[np.ndarray], new: np.ndarray, path: np.ndarray
+) -> TrackFeatures:
+    """`new` lists the frames that are no repeats. `path` is the backdrop's offset in each one."""
+    hits, found = target.chain.hits, np.array([key.index for key in target.keys])
+    side = max(SMALLEST_CROP_PX, CROP_OVER_TARGET * float(target.size.max()))
+    times = new[(new >= found[0]) & (new <= found[-1])]
+    places = between(times, found, target.centres)
 
-    times = np.arange(keys[0] * KEY_STEP, keys[-1] * KEY_STEP + 1)
-    places = _between(times, keys * KEY_STEP, centres)
-    patches = np.stack([_crop(frames[t], at, side) for t, at in zip(times, places, strict=True)])
-    offsets, shapes = _moments(patches, sign)
+    def crop(index: int) -> np.ndarray:
+        return cut(frames[times[index]], places[index], side, CROP_PX)
+
+    patches = np.stack([crop(index) for index in range(len(times))])
+    sign = 1 if hits["sign"] @ hits["score"] > 0 else -1
+    offsets, shapes = moments(patches, sign)
     places += offsets * side / CROP_PX
-    own_places = places - _between(times, np.arange(len(path)) * KEY_STEP, path)
-
-    def crop(index: int, zoom: float = 1) -> np.ndarray:
-        return _crop(frames[times[index]], places[index], side * zoom)
-
-    picks = np.linspace(0, len(times) - 2, CROPS).round().astype(int)
-    boxes = np.full((KEYS, 4), np.nan, np.float32)
-    extent = np.maximum(size * 1.2, 8)
-    boxes[keys[0] : keys[-1] + 1, :2] = places[::KEY_STEP] + 0.5 - extent / 2
-    boxes[keys[0] : keys[-1] + 1, 2:] = extent
+    steps = np.arange(times[0], max(times[-1], times[0] + 1) + 1)
+    picks = np.linspace(0, max(len(times) - 2, 0), CROPS).round().astype(int)
     return TrackFeatures.one(
-        crops=[[crop(index), crop(index + 1)] for index in picks],
-        context=crop(len(times) // 2, CONTEXT_OVER_CROP),
-        velocity=_filling_a_window(np.diff(own_places, axis=0)),
-        moments=_filling_a_window(shapes[1:]),
-        boxes=boxes,
-        size=size.astype(np.float32),
+        crops=[[crop(index), crop(min(index + 1, len(times) - 1))] for index in picks],
+        pictures=_pictures(target),
+        velocity=_filling_a_window(np.diff(between(steps, times, places - path[times]), axis=0)),
+        moments=_filling_a_window(between(steps, times, shapes)[1:]),
+        boxes=_boxes(target, new),
+        size=target.size.astype(np.float32),
         sign=np.int8(sign),
-        salience=np.float32(salience(chain)),
-        contrast=np.float32(np.median([p.score for p in hits])),
-        change=np.float32(np.median([p.change for p in hits])),
-        coverage=np.float32(len(hits) / len(path)),
-        camera_speed=np.float32(np.abs(np.diff(path, axis=0)).mean()),
+        salience=np.float32(target.chain.salience),
+        contrast=np.float32(target.chain.usual("score")),
+        change=np.float32(target.chain.usual("change")),
+        coverage=np.float32(target.chain.coverage),
+        camera_speed=np.float32(KEY_STEP * np.abs(np.diff(path, axis=0)).mean()),
+        pace=np.float32(len(new) / STEPS),
+        isolated=np.int8(target.isolated),
     )
 
 
+def _pictures(target: Target) -> list[np.ndarray]:
+    """From the moment of each half of the chain at which its size is most as usual."""
+    extents = target.sizes.max(axis=1)
+    count = len(extents)
+    oddness = np.abs(np.log(extents / target.size.max())) + 0.02 * np.abs(
+        np.abs(np.arange(count) - (count - 1) / 2) - count / 4
+    )
+    moments = (
+        int(oddness[: (count + 1) // 2].argmin()),
+        count // 2 + int(oddness[count // 2 :].argmin()),
+    )
+    sides = [max(SMALLEST_PICTURE_PX, PICTURE_OVER_TARGET * extents[at]) for at in moments]
+    frame_px = min(target.keys[0].pyramid[0].shape)
+    sides.append(max(SETTING_OVER_FRAME * frame_px, SETTING_OVER_TARGET * extents[moments[0]]))
+    return [
+        cut_from(target.keys[at].pyramid, target.centres[at], side, PICTURE_PX)
+        for at, side in zip((*moments, moments[0]), sides, strict=True)
+    ]
+
+
+def _boxes(target: Target, new: np.ndarray) -> np.ndarray:
+    """At each key time, the box in the frame that is then on show."""
+    shown = new[np.searchsorted(new, np.arange(KEYS) * KEY_STEP, "right") - 1]
+    own = np.array([key.index for key in target.keys])
+    extents = np.maximum(between(shown, own, target.sizes) * 1.2, 8)
+    boxes = np.hstack([between(shown, own, target.centres) + 0.5 - extents / 2, extents])
+    # Islands are sought in every other key frame.
+    step = np.diff(own).min(initial=2 * KEY_STEP)
+    boxes[(shown < own[0]) | (shown >= own[-1] + step)] = np.nan
+    return boxes.astype(np.float32)
+
+
 def _filling_a_window(steps: np.ndarray) -> np.ndarray:
-    return np.pad(steps, [(0, STEPS - len(steps)), (0, 0)], "symmetric").astype(np.float32)
-
-
-def _locate(frames: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
-    """The object's centre in each of the track's key frames, and its size."""
-    sightings = [(frames[key * KEY_STEP], np.array([p.x, p.y])) for key, p in chain.items()]
-    level = int(np.median([p.level for p in chain.values()]))
-    # The finder may have caught only the tail of a large aircraft, so the view widens until
-    # there is sky all round.
-    for wider in range(level, level + 3):
-        if _outline(*sightings[len(sightings) // 2], wider) is None:
-            continue
-        outlines = [_outline(frame, centre, wider) for frame, centre in sightings]
-        found = {key: outline for key, outline in zip(chain, outlines, strict=True) if outline}
-        if len(found) > len(chain) / 2:
-            spots = np.array([centre for _, centre in sightings])
-            known = np.isin(list(chain), list(found))
-            shifts = np.array([centre for centre, _ in found.values()]) - spots[known]
-            size = np.median([size for _, size in found.values()], axis=0)
-            return spots + _between(np.array(list(chain)), np.array(list(found)), shifts), size
-    return np.array([centre for _, centre in sightings]), np.full(2, 6.0 * 2**level)
-
-
-def _between(times: np.ndarray, known_times: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(times, known_times, column) for column in known.T])
-
-
-def _crop(frame: np.ndarray, centre: np.ndarray, side: float, px: int = CROP_PX) -> np.ndarray:
-    height, width = frame.shape
-    at = (min(max(float(centre[0]), 0), width - 1), min(max(float(centre[1]), 0), height - 1))
-    patch = cv2.getRectSubPix(frame, (round(side), round(side)), at)
-    while len(patch) >= 2 * px:
-        patch = cv2.resize(patch, (len(patch) // 2,) * 2, interpolation=cv2.INTER_LINEAR)
-    return cv2.resize(patch, (px, px), interpolation=cv2.INTER_LINEAR)
-
-
-def _outline(
-    frame: np.ndarray, centre: np.ndarray, level: int
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Centre and size of the connected patch that differs from the sky, if the view holds it."""
-    px = 40
-    side = 28 * 2**level
-    patch = cv2.GaussianBlur(_crop(frame, centre, side, px), (3, 3), 0)
-    # Each row has its own sky level, because skies and horizons vary from top to bottom.
-    edges = np.sort(patch[:, [0, 1, 2, -3, -2, -1]]).astype(np.float32)
-    sky = (edges[:, 2:3] + edges[:, 3:4]) / 2
-    contrast = np.abs(patch - sky)
-    core = contrast[px // 2 - 4 : px // 2 + 4, px // 2 - 4 : px // 2 + 4]
-    y, x = np.add(divmod(int(core.argmax()), 8), px // 2 - 4)
-    mask = cv2.dilate((contrast >= 0.35 * core.max()).view(np.uint8), np.ones((3, 3), np.uint8))
-    _, _, _, (left, top, width, height) = cv2.floodFill(mask, None, (int(x), int(y)), (2,), flags=8)
-    if min(left, top) == 0 or max(left + width, top + height) == px:
-        return None
-    middle = np.array([left + (width - px) / 2, top + (height - px) / 2])
-    return centre + middle * side / px, (np.array([width, height]) - 2).clip(1) * side / px
-
-
-def _moments(patches: np.ndarray, sign: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each patch's centre of contrast, and its log mass, log peak, log spreads and slant."""
-    contrast = (patches - border_level(patches)) * sign
-    contrast = np.maximum(contrast, -0.5 * contrast) * _FOCUS
-    peak = contrast.max(axis=(1, 2)) + 0.5
-    weights = np.maximum(contrast - 0.25 * peak[:, None, None], 0) + 1e-4
-    mass = weights.sum(axis=(1, 2))
-    columns, rows = weights.sum(axis=1) / mass[:, None], weights.sum(axis=2) / mass[:, None]
-    x, y = columns @ _AXIS, rows @ _AXIS
-    spread_x = np.sqrt(columns @ _AXIS**2 - x**2 + 0.1)
-    spread_y = np.sqrt(rows @ _AXIS**2 - y**2 + 0.1)
-    slant = ((weights @ _AXIS) @ _AXIS / mass - x * y) / (spread_x * spread_y)
-    shapes = np.column_stack([*np.log([mass, peak, spread_x, spread_y]), slant])
-    return np.column_stack([x, y]), shapes
+    """Mirrored as often as it takes."""
+    places = np.arange(STEPS) % (2 * len(steps))
+    return steps[np.minimum(places, 2 * len(steps) - 1 - places)].astype(np.float32)

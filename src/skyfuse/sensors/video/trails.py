@@ -32,14 +32,14 @@ class Joiner:
         """Take in the boxes [tracks, keys, 4] of the next main window."""
         timed = {row: _timed(each, span) for row, each in enumerate(boxes)}
         timed = {row: each for row, each in timed.items() if len(each)}
+        mismatches = _mismatches(list(self.open.values()), list(timed.values()))
+        trails, rows = list(self.open), list(timed)
         pairs = sorted(
-            (_mismatch(last, each), trail, row)
-            for trail, last in self.open.items()
-            for row, each in timed.items()
+            (mismatches[a, b], trails[a], rows[b]) for a, b in np.argwhere(mismatches < 1)
         )
         pieces: dict[int, Piece] = {}
-        for mismatch, trail, row in pairs:
-            if mismatch < 1 and trail not in pieces and row in timed:
+        for _, trail, row in pairs:
+            if trail not in pieces and row in timed:
                 pieces[trail] = Piece(trail, row, timed.pop(row))
         for row, each in timed.items():
             pieces[self._count] = Piece(self._count, row, each)
@@ -64,19 +64,24 @@ def _timed(boxes: np.ndarray, span: Span) -> np.ndarray:
     return np.column_stack([times_s, boxes])[own & np.isfinite(boxes[:, 0])]
 
 
-def _mismatch(before: np.ndarray, after: np.ndarray) -> float:
-    """How far a piece starts from where another was heading, in units of what is plausible."""
-    tail, head = before[-3:], after[:3]
-    (end, old_velocity), (start, new_velocity) = _course(tail, -1), _course(head, 0)
-    gap_s = head[0, 0] - tail[-1, 0]
+def _mismatches(before: list[np.ndarray], after: list[np.ndarray]) -> np.ndarray:
+    """How far each piece starts from where each earlier one was heading, over what is plausible."""
+    if not before or not after:
+        return np.zeros((0, 0))
+    end_s, end, old_velocity, old_size = np.array([_course(p[-3:], -1) for p in before]).T[
+        ..., None
+    ]
+    start_s, start, new_velocity, new_size = np.array([_course(p[:3], 0) for p in after]).T
+    gap_s = (start_s - end_s).real
     flown = (old_velocity + new_velocity) / 2 * gap_s
-    sizes = tail[-1, 3:].max(), head[0, 3:].max()
     # A drone can reverse between two windows, and a hand-held camera can swing.
-    swerve = 1.5 * max(abs(old_velocity), abs(new_velocity)) * (gap_s + KEY_S)
-    reach = 8 + max(sizes) + swerve + 6 * gap_s
-    return abs(start - end - flown) / reach + 0.15 * abs(np.log(sizes[0] / sizes[1]))
+    swerve = 1.5 * np.maximum(abs(old_velocity), abs(new_velocity)) * (gap_s + KEY_S)
+    reach = 8 + np.maximum(old_size.real, new_size.real) + swerve + 6 * gap_s
+    return abs(start - end - flown) / reach + 0.15 * abs(np.log(old_size.real / new_size.real))
 
 
-def _course(piece: np.ndarray, at: int) -> tuple[complex, complex]:
+def _course(piece: np.ndarray, at: int) -> tuple[complex, ...]:
+    """The time, centre, velocity and size at one end."""
     centres = piece[:, 1] + piece[:, 3] / 2 + 1j * (piece[:, 2] + piece[:, 4] / 2)
-    return centres[at], (centres[-1] - centres[0]) / max(piece[-1, 0] - piece[0, 0], KEY_S)
+    velocity = (centres[-1] - centres[0]) / max(piece[-1, 0] - piece[0, 0], KEY_S)
+    return piece[at, 0], centres[at], velocity, piece[at, 3:].max()

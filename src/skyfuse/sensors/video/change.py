@@ -1,0 +1,45 @@
+"""Maps what differs in each key frame from the frames a moment before and after it."""
+
+import cv2
+import numpy as np
+
+from skyfuse.sensors.video.keys import Key
+
+_NEAR = np.ones((3, 3), np.uint8)
+
+
+def changes(keys: list[Key], path: np.ndarray) -> list[np.ndarray]:
+    """In cells. `path` is the backdrop's offset in each key frame."""
+    envelopes = [(cv2.erode(key.low, _NEAR), cv2.dilate(key.high, _NEAR)) for key in keys]
+    lag, maps = max(round(0.3 * len(keys)), 1), []
+    for index, key in enumerate(keys):
+        others = [(index + step) % len(keys) for step in (-lag, lag)]
+        both = [_beyond(key, envelopes[n], (path[index] - path[n]) / key.scale / 2) for n in others]
+        maps.append(cv2.min(*both))
+    return maps
+
+
+def grain(keys: list[Key]) -> float:
+    """About how much the sensor's noise alone makes a cell change, in grey levels.
+
+    Motion also makes frames differ, and texture makes pixels differ. Only noise does both.
+    """
+    first, last = keys[0].pyramid[0], keys[-1].pyramid[0]
+    rows, columns = (slice(0, side - 1, side // 48 + 1) for side in first.shape)
+    sample = first[rows, columns]
+    others = last[rows, columns], first[1:, 1:][rows, columns]
+    return 0.4 * min(float(np.median(cv2.absdiff(sample, other))) for other in others)
+
+
+def _beyond(key: Key, envelope: tuple[np.ndarray, np.ndarray], shift: np.ndarray) -> np.ndarray:
+    """How far each cell lies outside what another frame held within a cell of that place."""
+    low, high = envelope
+    dx, dy = (round(each) for each in shift.tolist())
+    height, width = low.shape
+    change = np.zeros_like(low)
+    if abs(dx) < width and abs(dy) < height:
+        here = np.s_[max(dy, 0) : height + min(dy, 0), max(dx, 0) : width + min(dx, 0)]
+        there = np.s_[max(-dy, 0) : height + min(-dy, 0), max(-dx, 0) : width + min(-dx, 0)]
+        brighter = cv2.subtract(key.high[here], high[there])
+        cv2.max(brighter, cv2.subtract(low[there], key.low[here]), change[here])
+    return change
