@@ -6,13 +6,14 @@ Run as a script, this is the `skyfuse` command with that model.
 import sys
 import time
 import wave
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from making import ffmpeg
-from skyfuse.engine.results import Box, Prediction, Segment, Timeline, Track
-from skyfuse.read import Video, open_recording
+from skyfuse.engine.results import Box, Prediction, Rate, Segment, Timeline, Track
+from skyfuse.read import Radar, Video, open_recording
 from skyfuse.vocabulary import SkyfuseError
 
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
@@ -57,23 +58,26 @@ class Model:
         if path is not None and Path(path).read_text() != "model":
             raise SkyfuseError("the model file is damaged")
 
-    def predict(self, *inputs, sensor=None, min_confidence=None, progress=None):
+    def predict(self, *inputs, sensor=None, rate=None, min_confidence=None, progress=None):
         names = {path.stem for path in inputs}
         if "crash" in names:
             raise ZeroDivisionError("made up")
         while "endless" in names:
             progress(1.0, None)
             time.sleep(0.01)
-        sources = [(n, s) for n, path in enumerate(inputs) for s in open_recording(path, sensor)]
+        opened = (open_recording(path, sensor, rate) for path in inputs)
+        sources = [(n, source) for n, own in enumerate(opened) for source in own]
         duration_s = max(source.duration_s for _, source in sources)
         progress(duration_s, duration_s)
-        return made_up(
+        rates = [Rate(n, s.rate, s.rate_origin) for n, s in sources if isinstance(s, Radar)]
+        found = made_up(
             map(str, inputs),
             dict.fromkeys(source.sensor for _, source in sources),
             duration_s,
             [Segment(0.0, 1.0, "drone", CONFIDENCE)] if (min_confidence or 0) < CONFIDENCE else [],
             [track(video=n) for n, source in sources if isinstance(source, Video)],
         )
+        return replace(found, rates=rates)
 
 
 def write_sound(path, samples=None, rate=8000):

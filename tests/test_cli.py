@@ -65,7 +65,26 @@ def test_json_has_a_line_for_each_file_in_the_order_given():
         "tracks": [
             {"label": "drone", "confidence": 0.8, "boxes": [[0, 40, 70, 10, 8], [1, 60, 70, 10, 8]]}
         ],
+        "rates": [],
     }
+
+
+@pytest.mark.parametrize(
+    ("title", "options", "hertz", "origin", "words"),
+    [
+        ("phase", [], 1000, "assumed", "assumed"),
+        ("fs = 2 kHz", [], 2000, "stated", "as its file states"),
+        ("fs = 2 kHz", ["--rate", "500"], 500, "given", "as given"),
+    ],
+)
+def test_a_radars_rate_is_always_shown(title, options, hertz, origin, words):
+    Path("trace.txt").write_text("\n".join([title, *(str(step % 7) for step in range(2000))]))
+    (record,) = records("trace.txt", *options)
+    assert record["rates"] == [{"input": 0, "hertz": hertz, "origin": origin}]
+    assert record["duration_s"] == 2000 / hertz
+    shown = predict("trace.txt", "--out", "out", *options).stdout
+    for text in (shown, Path("out/report.html").read_text()):
+        assert f"radar at {hertz} Hz, {words}" in text
 
 
 def test_table():

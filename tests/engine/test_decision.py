@@ -41,7 +41,7 @@ def looks(sensor, script, formed=None):
         evidence = np.min([LOG_ODDS[letter] for letter in window.signal()], axis=0)
         tokens = np.pad(np.float32([evidence]), [(0, 0), (WIDTH, 0)])
         (logits,), (of_rows,) = RUNTIME.fuse([[(sensor, tokens)]])
-        return Opinion(tokens, logits, log_evidence(logits), of_rows)
+        return Opinion(tokens, logits, log_evidence(logits), of_rows, np.arange(1))
 
     found = windows([np.array(list(script))], rate=1)
     return [Look(sensor, each.span, lambda each=each: form(each)) for each in found]

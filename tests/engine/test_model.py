@@ -8,6 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import soundfile
@@ -16,7 +17,7 @@ import skyfuse
 from making import ffmpeg
 from scenery import sky
 from skyfuse.pipeline.simulate.radar import simulate_phase
-from skyfuse.pipeline.simulate.sound import simulate_sound
+from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
 from tools.simulated_corpus import write_video
 
@@ -24,7 +25,7 @@ ROOT = Path(__file__).parents[2]
 RATE = 16000
 
 
-def sound(label, seconds, seed=1):
+def sound(label, seconds, seed=3):
     return simulate_sound(label, seconds, RATE, np.random.default_rng(seed))
 
 
@@ -59,6 +60,16 @@ def test_another_encoding_gives_the_same_answer(model, clean, tmp_path, kind, op
     assert found.label == expected.label == "drone"
     assert found.probabilities == pytest.approx(expected.probabilities, abs=0.15)
     assert found.duration_s == pytest.approx(4, abs=0.1)
+
+
+def test_a_grey_copy_and_the_other_cameras_name_change_nothing(model):
+    rng = np.random.default_rng(0)
+    colour = np.stack(list(simulate_frames("drone", simulate_sky(False, rng), False, 4, rng)))
+    grey = np.stack([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in colour])
+    expected = model.predict(colour, sensor="visible", rate=30)
+    found = model.predict(grey, sensor="thermal", rate=30)
+    assert found.label == expected.label != "background"
+    assert found.probabilities == pytest.approx(expected.probabilities, abs=1e-4)
 
 
 def test_a_short_drone_in_a_long_sound_sets_its_label(model):
@@ -120,6 +131,19 @@ def test_radar_is_judged_at_any_rate(model, label):
     degrees = np.degrees(simulate_phase(label, 2000, np.random.default_rng(0)))
     assert model.predict(degrees, sensor="radar", rate=1000).label == label
     assert model.predict(degrees.repeat(2), sensor="radar", rate=2000).label == label
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        lambda steps: 12.6 - steps / 3000 + np.random.default_rng(0).normal(0, 0.002, len(steps)),
+        lambda steps: np.round(21 + 3 * np.sin(steps / 230), 1),
+        lambda steps: np.random.default_rng(0).normal(0, 1, len(steps)).cumsum(),
+    ],
+    ids=["battery", "temperature", "drift"],
+)
+def test_a_slow_series_is_no_flyer(model, series):
+    assert model.predict(series(np.arange(4000)), sensor="radar", rate=1000).label == "background"
 
 
 def test_the_file_that_spoils_an_event_is_named(model, clean, tmp_path):

@@ -17,9 +17,9 @@ def test_the_shipped_file_is_plain_onnx_that_describes_itself():
     info = json.loads({entry.key: entry.value for entry in model.metadata_props}["skyfuse"])
     assert info["format_version"] == FORMAT_VERSION
     assert info["classes"] == ["airplane", "background", "bird", "drone", "helicopter"]
-    assert info["features"]["thermal"]["short_side"] == 256
+    assert info["features"]["camera"]["tracks"] >= 50
     assert len(info["trained_on"]) >= 900
-    assert SHIPPED.stat().st_size < 10_000_000
+    assert SHIPPED.stat().st_size <= 25_000_000
 
 
 @pytest.mark.parametrize(

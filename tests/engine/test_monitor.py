@@ -13,15 +13,14 @@ from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.updates import Change, Sighting
 
 MODEL = skyfuse.Model()
-SOUND_RATE = 8000
-DRONE = propellers(np.random.RandomState(0))[:: RATE // SOUND_RATE, None]
+DRONE = propellers(np.random.RandomState(0))[:, None]
 
 
 def hiss(seconds):
-    return np.random.default_rng(0).normal(0, 0.003, (round(seconds * SOUND_RATE), 1))
+    return np.random.default_rng(0).normal(0, 0.003, (round(seconds * RATE), 1))
 
 
-def pushed(monitor, samples, rate=SOUND_RATE, step=800, start_s=0.0, source=0):
+def pushed(monitor, samples, rate=RATE, step=1600, start_s=0.0, source=0):
     """Each change, with the time at which it was reported."""
     return [
         (monitor.now_s, update)
@@ -45,7 +44,7 @@ def test_a_drone_is_heard_within_four_seconds(appears_s):
 
 @pytest.mark.parametrize("first", [31, 39, 46, 54])
 def test_a_target_is_seen_within_four_seconds(first):
-    frames = sky([lambda i: (2 * i - 40, 80 + i / 4) if i >= first else (-9, -9)], 3, frames=120)
+    frames = sky([lambda i: (2 * i - 40, 80 + i / 4) if i >= first else (-9, -9)], frames=120)
     (at, _), *_ = pushed(Monitor(MODEL.runtime, ["thermal"]), frames, 15, 1)
     assert 0 < at - first / 15 <= 4
 
@@ -55,7 +54,7 @@ def test_a_stream_gives_the_segments_of_its_recording_however_it_arrives(step):
     samples = np.concatenate([hiss(4), DRONE, hiss(8), DRONE, hiss(7.3)])
     ended = [c for _, c in pushed(Monitor(MODEL.runtime, ["audio"]), samples, step=step)]
     streamed = [change.segment for change in ended if change.type == "end"]
-    whole = MODEL.predict(samples, sensor="audio", rate=SOUND_RATE).segments
+    whole = MODEL.predict(samples, sensor="audio", rate=RATE).segments
     assert [(each.start_s, each.end_s) for each in streamed] == [(4, 10), (18, 24)]
     for found, expected in zip(streamed, whole, strict=True):
         assert vars(found) == pytest.approx(vars(expected), abs=1e-4)
@@ -75,7 +74,7 @@ def test_a_source_that_lags_is_still_judged():
     changes = pushed(monitor, hiss(3))
     for second in range(12):
         changes += pushed(monitor, hiss(1), start_s=3 + second)
-        late = samples[second * SOUND_RATE : (second + 1) * SOUND_RATE]
+        late = samples[second * RATE : (second + 1) * RATE]
         changes += pushed(monitor, late, start_s=second, source=1)
     assert spans(changes) == [(0, 6)]
     assert changes[-1][1].sources == (1,)
@@ -106,7 +105,7 @@ def test_what_the_monitor_holds_does_not_grow_with_a_track_that_never_ends():
     def circling(index):
         return 60 + 30 * np.cos(index * np.pi / 30), 50 + 25 * np.sin(index * np.pi / 30)
 
-    loop = sky([circling], 3, frames=60)[:, :100, :120].copy()
+    loop = sky([circling], frames=60)[:, :100, :120].copy()
     monitor, sizes, tracks = Monitor(MODEL.runtime, ["thermal"]), [], []
     for lap in range(80):
         updates = monitor.push(0, 4.0 * lap, loop)

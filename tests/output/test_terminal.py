@@ -2,12 +2,16 @@ import io
 import sys
 from pathlib import Path
 
+from tqdm import tqdm
+
 from skyfuse.engine.batch import Event, Outcome
 from skyfuse.output.terminal import Terminal
 from stand_in import made_up
 
 
 def test_progress_goes_to_standard_error_and_makes_way_for_a_failure(capsys, monkeypatch):
+    # A bar that another test left open would push this one to a second line.
+    monkeypatch.setattr(tqdm, "_instances", set())
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     event = Event(["a.wav"], [Path("/a.wav")])
     terminal = Terminal(2, as_json=True)

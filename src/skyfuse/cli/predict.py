@@ -35,6 +35,12 @@ MAX_WORKERS = 6
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
 )
 @click.option("--sensor", type=click.Choice(SENSORS), help="Override the recognised sensor.")
+@click.option(
+    "--rate",
+    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
+    metavar="HZ",
+    help="Time steps a second in radar files. Default: what the file states, or else 1000.",
+)
 @click.option("--together", is_flag=True, help="Treat the files as one event with one start.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each result.")
 @click.option(
@@ -65,6 +71,7 @@ MAX_WORKERS = 6
 def predict(
     paths: tuple[str, ...],
     sensor: Sensor | None,
+    rate: float | None,
     together: bool,
     as_json: bool,
     min_confidence: float | None,
@@ -80,8 +87,9 @@ def predict(
     """
     if annotate and out is None:
         raise click.UsageError("--annotate needs --out")
-    if min_confidence is not None and math.isnan(min_confidence):
-        raise click.BadParameter("nan is not a number", param_hint="--min-confidence")
+    for option, value in (("--min-confidence", min_confidence), ("--rate", rate)):
+        if value is not None and math.isnan(value):
+            raise click.BadParameter("nan is not a number", param_hint=option)
     cores = limit_cores(threads)
     os.environ.update(ONE_THREAD)
     keep_memory()
@@ -109,7 +117,7 @@ def predict(
                 with _blame("--out"):
                     writer = stack.enter_context(Writer(out, events))
                 export = partial(export_event, writer.staging, sensor, annotate, threads_each)
-            job = Job(model, sensor, min_confidence, threads_each, export)
+            job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
             batch = run_batch(job, events, workers, scheduler, stop, terminal.advance)
             outcomes = stack.enter_context(batch)

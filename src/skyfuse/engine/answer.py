@@ -40,12 +40,14 @@ class Answer:
         self._announced_s: float | None = None
         # Flat arrays: a day has 43,200 windows, and a track may have ten boxes in each.
         self._values = array("d")
+        self._table: _Readings | None = None
         self._tracks: dict[tuple[int, int], tuple[Sighting, array]] = {}
 
     def add(self, updates: Iterable[Update]) -> None:
         for update in updates:
             if isinstance(update, Reading):
                 source = update.sources[0] if len(update.sources) == 1 else _FUSED
+                self._table = None
                 head = source, update.span.start_s, update.shows_target
                 self._values.extend([*head, *update.logits.tolist()])
             elif isinstance(update, Sighting):
@@ -137,5 +139,8 @@ class Answer:
         return {sensor: own for sensor, own in heard.items() if own}
 
     def _readings(self) -> _Readings:
-        table = np.reshape(np.array(self._values), (-1, 3 + len(self._scale.classes)))
-        return _Readings(table[:, 0].astype(int), table[:, 1], table[:, 2] > 0, table[:, 3:])
+        if self._table is None:
+            table = np.reshape(np.array(self._values), (-1, 3 + len(self._scale.classes)))
+            source, start_s, shows_target = table[:, :3].T
+            self._table = _Readings(source.astype(int), start_s, shows_target > 0, table[:, 3:])
+        return self._table

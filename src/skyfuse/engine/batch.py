@@ -56,6 +56,7 @@ class Job:
     min_confidence: float | None = None
     ffmpeg_threads: int = 1
     export: Callable[[Prediction, list[Path], Progress], Iterable[object]] | None = None
+    rate: float | None = None
 
     def __call__(self, event: Event, progress: Progress = lambda done_s, total_s: None) -> Outcome:
         if event.error:
@@ -67,6 +68,7 @@ class Job:
             prediction = self.model.predict(
                 *event.paths,
                 sensor=self.sensor,
+                rate=self.rate,
                 min_confidence=self.min_confidence,
                 progress=progress,
             )

@@ -33,7 +33,7 @@ def _chunks(blocks: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:
         held.append(block)
         count, size = count + len(block), size + block.nbytes
         if count >= CHUNK_S * rate or size >= CHUNK_BYTES:
-            yield np.concatenate(held)
+            yield np.concatenate(held) if len(held) > 1 else block
             held, count, size = [], 0, 0
     if held:
         yield np.concatenate(held)

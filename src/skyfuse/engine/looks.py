@@ -9,6 +9,8 @@ import numpy as np
 from skyfuse.engine.odds import log_evidence
 from skyfuse.engine.runtime import Runtime
 from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.video.records import Measures
+from skyfuse.sensors.video.wholes import wholes
 from skyfuse.sensors.windows import WINDOW_S, Span, Window, Windower
 from skyfuse.vocabulary import Sensor
 
@@ -20,6 +22,8 @@ class Opinion(NamedTuple):
     logits: np.ndarray
     evidence: np.ndarray
     row_logits: np.ndarray
+    rows: np.ndarray
+    """Which of the window's rows the tokens are of."""
     features: Rows | None = None
 
 
@@ -43,12 +47,23 @@ def form_opinions(runtime: Runtime, sensor: Sensor, windows: Sequence[Rows]) -> 
     if not windows:
         return []
     encoded = runtime.encode(sensor, windows[0].joined(windows))
+    flying = len(runtime.info.classes) - 1
     tokens = np.split(encoded, np.cumsum([len(rows) for rows in windows[:-1]], dtype=int))
+    rows = [_of_wholes(*each, flying) for each in zip(windows, tokens, strict=True)]
+    tokens = [own[kept] for own, kept in zip(tokens, rows, strict=True)]
     logits, of_rows = runtime.fuse([[(sensor, own)] for own in tokens])
     return [
-        Opinion(own, logits[index], evidence, of_rows[index, : len(own)])
+        Opinion(own, logits[index], evidence, of_rows[index, : len(own)], rows[index])
         for index, (own, evidence) in enumerate(zip(tokens, log_evidence(logits), strict=True))
     ]
+
+
+def _of_wholes(rows: Rows, tokens: np.ndarray, flying: int) -> np.ndarray:
+    """A token ends with its own log odds of each flying class."""
+    if not isinstance(rows, Measures):
+        return np.arange(len(rows))
+    log_odds = np.logaddexp.reduce(tokens[:, -flying:], axis=1)
+    return np.flatnonzero(wholes(np.asarray(rows.place, float), log_odds))
 
 
 class Observer:
@@ -70,7 +85,8 @@ class Observer:
         return self._opinions([window])[0]
 
     def _opinions(self, windows: Sequence[Window]) -> list[Opinion]:
-        features = [self._front_end.describe(window.signal()) for window in windows]
+        features = [self._front_end.measure(window) for window in windows]
         inputs = list(map(self._front_end.normalize, (w.span for w in windows), features))
         opinions = form_opinions(self._runtime, self._sensor, inputs)
-        return [each._replace(features=own) for each, own in zip(opinions, features, strict=True)]
+        both = zip(opinions, features, strict=True)
+        return [each._replace(features=own[each.rows]) for each, own in both]

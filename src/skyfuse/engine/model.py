@@ -14,10 +14,11 @@ from skyfuse.engine.feed import feed
 from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED, read_model
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.odds import Scale
-from skyfuse.engine.results import Box, Prediction, Progress, Track
+from skyfuse.engine.results import Box, Prediction, Progress, Rate, Track
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Reading, Sighting
-from skyfuse.read import Source, Video, from_array, open_recording
+from skyfuse.read import Radar, Source, Video, from_array, open_recording
+from skyfuse.sensors.front_end import Camera
 from skyfuse.vocabulary import SENSORS, RecordingError, Sensor, SkyfuseError
 
 Input = str | PathLike[str] | np.ndarray | Source
@@ -40,7 +41,8 @@ class Model:
     ) -> Prediction:
         """Judge one recording, or several that start at the same moment as one event.
 
-        An array needs its `sensor`, and its `rate` in samples or frames a second.
+        An array needs its `sensor`, and its `rate` in samples or frames a second. For a radar
+        file, `rate` replaces the one that it states, or 1000.
         """
         if not inputs:
             raise SkyfuseError("there is nothing to predict: give a path or an array")
@@ -48,6 +50,8 @@ class Model:
             raise SkyfuseError(f"sensor must be one of {', '.join(SENSORS)}, not {sensor!r}")
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise SkyfuseError(f"min_confidence must lie between 0 and 1, not {min_confidence}")
+        if rate is not None and not 0 < rate < math.inf:
+            raise SkyfuseError(f"the rate must be a positive number, not {rate}")
 
         names = [str(each) if isinstance(each, str | PathLike) else "array" for each in inputs]
         sources = []
@@ -69,13 +73,15 @@ class Model:
             thresholds = dict.fromkeys(sensors, max(min_confidence, LOWEST_THRESHOLD))
             calibration = calibration.model_copy(update={"min_confidence": thresholds})
 
-        def blocks(position: int, source: Source) -> Iterator[np.ndarray]:
-            with _blaming(names, position):
-                yield from info.features.front_end(source.sensor).read(source)
+        def stream(position: int, source: Source) -> tuple[Iterator[np.ndarray], int]:
+            def blocks() -> Iterator[np.ndarray]:
+                with _blaming(names, position):
+                    yield from front_end.read(source)
 
-        streams = [
-            (blocks(*each), info.features.front_end(each[1].sensor).rate) for each in sources
-        ]
+            front_end = info.features.front_end(source.sensor)
+            return blocks(), front_end.rate
+
+        streams = [stream(*each) for each in sources]
         monitor = Monitor(self.runtime, sensors, calibration, patience_s=math.inf)
         answer = Answer(sensors, Scale(self.classes, calibration.temperature), min_confidence or 0)
         done_s, total_s = 0.0, max(source.duration_s or 0 for _, source in sources) or None
@@ -98,12 +104,13 @@ class Model:
             tracks=sorted(tracks, key=lambda track: (track.boxes[0].time_s, -track.confidence)),
             alone={sensor: self._named(own) for sensor, own in alone.items()},
             timeline=answer.timeline(duration_s),
+            rates=[Rate(n, s.rate, s.rate_origin) for n, s in sources if isinstance(s, Radar)],
         )
 
     def _displayed(self, track: Sighting, position: int, video: Source) -> Track:
-        assert isinstance(video, Video)
-        short_side = getattr(self.runtime.info.features, video.sensor).short_side
-        (x, y, *scale), picture = video.placement(short_side), (video.width, video.height)
+        camera = self.runtime.info.features.front_end(video.sensor)
+        assert isinstance(video, Video) and isinstance(camera, Camera)
+        (x, y, *scale), picture = camera.placement(video), (video.width, video.height)
         times_s, places, sizes = np.split(track.boxes, [1, 3], axis=1)
         corners = np.stack([places, places + sizes]) * scale + (x, y)
         first = corners[0].clip(0, np.subtract(picture, 1))
@@ -126,7 +133,7 @@ def _open(recording: Input, sensor: Sensor | None, rate: float | None) -> list[S
     if isinstance(recording, Source):
         return [recording]
     if not isinstance(recording, np.ndarray):
-        return open_recording(Path(recording), sensor)
+        return open_recording(Path(recording), sensor, rate)
     if sensor is None or rate is None:
         raise SkyfuseError("an array needs sensor= and rate= (samples or frames a second)")
     return [from_array(recording, rate, sensor)]

@@ -7,10 +7,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from skyfuse.sensors.format1.settings import Format1Settings
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import SENSORS, Sensor, Settings, SkyfuseError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "release" / "model.onnx"
 LARGEST_BYTES = 500_000_000
 INFO_KEY, CHECKSUM_KEY = "skyfuse", "skyfuse_sha256"
@@ -31,7 +32,8 @@ class Calibration(Settings):
 class ModelInfo(Settings):
     format_version: int = FORMAT_VERSION
     classes: list[str]
-    features: FeatureSettings
+    features: FeatureSettings | Format1Settings
+    """These choose the front ends, so a file is always fed as it was trained."""
     calibration: Calibration = Calibration()
     trained_on: list[str]
     """The SHA-256 of each file and of its decoded content, a starting model's included."""

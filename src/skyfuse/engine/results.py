@@ -1,12 +1,12 @@
 """What a prediction returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skyfuse.vocabulary import Sensor
+from skyfuse.vocabulary import RateOrigin, Sensor
 
 Progress = Callable[[float, float | None], None]
 """Is told the seconds that are done, and the seconds in all if they are known."""
@@ -46,6 +46,16 @@ class Track:
 
 
 @dataclass(frozen=True)
+class Rate:
+    """The steps a second that a radar recording was judged at."""
+
+    input: int
+    """Position of the recording in `Prediction.inputs`."""
+    hertz: float
+    origin: RateOrigin
+
+
+@dataclass(frozen=True)
 class Timeline:
     """Class probabilities window by window; columns follow `Prediction.probabilities`."""
 
@@ -70,6 +80,7 @@ class Prediction:
     alone: dict[Sensor, dict[str, float]]
     """The probabilities that each sensor gives by itself."""
     timeline: Timeline = field(repr=False, compare=False)
+    rates: list[Rate] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `skyfuse predict --json` prints."""
@@ -96,4 +107,5 @@ class Prediction:
                 }
                 for track in self.tracks
             ],
+            "rates": [asdict(rate) for rate in self.rates],
         }

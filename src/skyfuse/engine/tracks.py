@@ -7,7 +7,7 @@ import numpy as np
 from skyfuse.engine.looks import Look
 from skyfuse.engine.odds import Scale, log_evidence, softmax
 from skyfuse.engine.updates import Sighting
-from skyfuse.sensors.video.records import TrackFeatures
+from skyfuse.sensors.video.records import Tracks
 from skyfuse.sensors.video.trails import Joiner
 from skyfuse.vocabulary import BACKGROUND
 
@@ -31,7 +31,7 @@ class TrackKeeper:
 
     def add(self, look: Look) -> list[Sighting]:
         tracks, logits = look.opinion.features, look.opinion.row_logits
-        if not isinstance(tracks, TrackFeatures):
+        if not isinstance(tracks, Tracks):
             return []
         flying = softmax(logits)[:, self._scale.classes.index(BACKGROUND)] < CLUTTER
         tracks, evidence = tracks[flying], log_evidence(logits[flying])

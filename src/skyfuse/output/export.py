@@ -35,10 +35,11 @@ def export_event(
     def stage(index: int, ending: str) -> StagedFile:
         return StagedFile(staging / uuid.uuid4().hex, recordings[index], ending)
 
+    rates = {rate.input: rate.hertz for rate in prediction.rates}
     sources = [
         (index, source)
         for index, recording in enumerate(recordings)
-        for source in open_recording(recording, sensor)
+        for source in open_recording(recording, sensor, rates.get(index))
     ]
     for index, source in sources:
         if isinstance(source, Video):

@@ -15,7 +15,7 @@ from skyfuse.engine.results import Segment, Track
 from skyfuse.output import timeline
 from skyfuse.output.palette import colour
 from skyfuse.output.spectrogram import Spectrogram
-from skyfuse.output.text import clock, printable, title
+from skyfuse.output.text import clock, printable, rate_note, title
 from skyfuse.vocabulary import DRONE
 
 MAX_SEGMENTS = 12
@@ -43,6 +43,7 @@ class Report:
         self._templates.globals.update(timeline=timeline)
         self._templates.filters.update(
             clock=clock,
+            rate_note=rate_note,
             colour=colour,
             printable=printable,
             named=title,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from skyfuse.output.text import clock, printable, title
+from skyfuse.output.text import clock, printable, rate_note, title
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event, Outcome
@@ -22,7 +22,7 @@ def warn(message: str) -> None:
 
 
 def table_rows(outcome: "Outcome") -> list[str]:
-    """A row for the recording, and under it one for each segment and each track."""
+    """A row for the recording, and under it one for each segment, track and radar rate."""
     name, prediction = title(outcome.event.inputs), outcome.prediction
     if prediction is None:
         return [_ROW.format("failed", "", "", "", name)]
@@ -35,7 +35,9 @@ def table_rows(outcome: "Outcome") -> list[str]:
     for number, track in enumerate(prediction.tracks, 1):
         span = f"{clock(track.boxes[0].time_s)} - {clock(track.boxes[-1].time_s)}"
         rows.append((f"  {track.label}", track.confidence, span, "", f"  track {number}"))
-    return [_ROW.format(printable(label), f"{p:.0%}", *rest) for label, p, *rest in rows]
+    lines = [_ROW.format(printable(label), f"{p:.0%}", *rest) for label, p, *rest in rows]
+    notes = [f"  {rate_note(rate.hertz, rate.origin)}" for rate in prediction.rates]
+    return lines + [_ROW.format("", "", "", "", note) for note in notes]
 
 
 def json_line(outcome: "Outcome") -> str:

@@ -23,6 +23,11 @@ def title(inputs: Iterable[str]) -> str:
     return printable(" + ".join(inputs))
 
 
+def rate_note(hertz: float, origin: str) -> str:
+    why = {"given": "as given", "stated": "as its file states", "assumed": "assumed: see --rate"}
+    return f"radar at {hertz:g} Hz, {why[origin]}"
+
+
 def clock(time_s: float) -> str:
     """A time such as 0:07.5 or 1:02:07.5."""
     minutes, tenths = divmod(round(time_s * 10), 600)

@@ -1,0 +1,49 @@
+"""An ONNX graph of independent parts. Those that a call does not need are given no rows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import onnxruntime
+
+from skyfuse.sensors.video.records import Appearance, PicturedTracks, TrackInputs
+
+SEEN = "seen_"
+"""Starts the name of each of the backbone's outputs, which the track encoder takes as inputs."""
+TRACKS_A_RUN = 16
+"""More would only take more memory."""
+
+
+class Graph:
+    def __init__(self, content: bytes, threads: int = 1) -> None:
+        self._content, self._threads = content, threads
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._options = onnxruntime.RunOptions()
+        self._options.only_execute_path_to_fetches = True
+        inputs = self._session.get_inputs()
+        self.shapes = {each.name: each.shape for each in inputs}
+        self._idle = {each.name: _idle(each.shape, each.type) for each in inputs}
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, int]]:
+        return Graph, (self._content, self._threads)
+
+    def run(self, outputs: list[str], feed: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        return self._session.run(outputs, {**self._idle, **feed}, self._options)
+
+    def see(self, tracks: PicturedTracks) -> TrackInputs:
+        """With the backbone's description in place of the pictures."""
+        measures, names = tracks.arrays(), [SEEN + name for name in Appearance.shapes()]
+        pictures = np.asarray(measures.pop("pictures"), np.float32)
+        parts = [
+            Appearance(*self.run(names, {"pictures": pictures[start : start + TRACKS_A_RUN]}))
+            for start in range(0, len(pictures), TRACKS_A_RUN)
+        ]
+        return TrackInputs(**measures, **Appearance.joined(parts).arrays())
+
+
+def _idle(shape: list[int | str], kind: str) -> np.ndarray:
+    sizes = [each if isinstance(each, int) else int(not each.endswith("_rows")) for each in shape]
+    return np.zeros(sizes, np.int64 if "int64" in kind else np.float32)
