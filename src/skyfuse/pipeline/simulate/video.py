@@ -30,7 +30,7 @@ def _drone(time_s: float) -> list[Outline]:
     return [_bar(-0.7, 0.7, -0.05, 0.06), _bar(-0.25, 0.25, 0.1, 0.2), *rotors, *motors]
 
 
-def _bird(time_s: float) -> list[Outline]:
+def bird_outlines(time_s: float) -> list[Outline]:
     tip = 0.7 * np.sin(2 * np.pi * 4 * time_s)
     wings = [[(0, -0.1), (side / 2, tip / 2 - 0.2), (side, tip), (0, 0.15)] for side in (-1.0, 1.0)]
     return [_bar(-0.15, 0.15, 0, 0.14), *wings]
@@ -52,7 +52,7 @@ def _helicopter(time_s: float) -> list[Outline]:
 # Each target's outlines, its speed in pixels a second, and how far it strays from a line.
 _TARGETS: dict[str, tuple[Callable[[float], list[Outline]], float, float]] = {
     "airplane": (_airplane, 18, 0),
-    "bird": (_bird, 28, 7),
+    "bird": (bird_outlines, 28, 7),
     DRONE: (_drone, 10, 9),
     "helicopter": (_helicopter, 14, 1),
 }

@@ -1,0 +1,89 @@
+"""Composes scenes, and stores their tracks with what each one follows."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skyfuse.engine.graph import Graph
+from skyfuse.pipeline.composing.backdrops import Backdrop
+from skyfuse.pipeline.corpus.store import StoreWriter
+from skyfuse.pipeline.corpus.truth import UNCLEAR, follow, without_parts
+from skyfuse.pipeline.simulate.pictures.flights import Flight
+from skyfuse.pipeline.simulate.pictures.scenes import compose, drawn_backdrop
+from skyfuse.pipeline.simulate.pictures.sprites import FLYERS
+from skyfuse.pipeline.workers import run_all
+from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.sensors.video.front_end import CameraFrontEnd
+from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures, TrackInputs
+from skyfuse.sensors.video.settings import FPS, KEY_STEP, CameraSettings
+from skyfuse.sensors.windows import WINDOW_S, Span
+from skyfuse.vocabulary import BACKGROUND
+
+DRAWN_SHARE = 0.35
+SCENES_A_JOB = 8
+TRACKS_A_SCENE = 28
+_backbone = cache(lambda path: Graph(path.read_bytes()))
+
+
+def compose_tracks(
+    backdrops: Sequence[Backdrop],
+    scenes: int,
+    classes: list[str],
+    settings: CameraSettings,
+    backbone: Path,
+    seed: int,
+    out: Path,
+) -> None:
+    """The store's table has a line for each track: its label, and its backdrop's fold."""
+    jobs = -(-scenes // SCENES_A_JOB)
+    real = round(jobs * (1 - DRAWN_SHARE)) if backdrops else 0
+    chosen = [backdrops[n % len(backdrops)] if n < real else Backdrop() for n in range(jobs)]
+    flyers = [name for name in FLYERS if name in classes]
+    job = partial(_compose, flyers, settings, backbone.absolute(), seed)
+    done = run_all("Composing", job, list(enumerate(chosen)))
+    with StoreWriter(out) as store:
+        lines = []
+        for backdrop, (labels, rows) in zip(chosen, done, strict=True):
+            store.append("track", rows.arrays())
+            lines += [(label, backdrop.fold, backdrop.recording) for label in labels]
+        store.windows = pd.DataFrame(lines, columns=["label", "fold", "recording"])
+
+
+def _compose(
+    flyers: list[str],
+    settings: CameraSettings,
+    backbone: Path,
+    seed: int,
+    job: tuple[int, Backdrop],
+) -> tuple[list[str], TrackInputs]:
+    limit_threads(1)
+    number, backdrop = job
+    rng, real = np.random.default_rng([seed, number]), backdrop.load() if backdrop.path else None
+    settings = settings.model_copy(update={"tracks": TRACKS_A_SCENE})
+    labels, rows = [], []
+    for _ in range(SCENES_A_JOB):
+        frames, flights = compose(*(real or drawn_backdrop(rng)), flyers, rng)
+        camera = CameraFrontEnd(settings)
+        found = label_tracks(tracks := camera.describe(frames), flights)
+        labels += found[found != UNCLEAR].tolist()
+        rows.append(camera.normalize(Span(0, WINDOW_S, 0), tracks)[found != UNCLEAR])
+    return labels, _backbone(backbone).see(PicturedTracks.joined(rows)).astype(np.float16)
+
+
+def label_tracks(tracks: TrackFeatures, flights: Sequence[Flight]) -> np.ndarray:
+    """By the rule for annotated clips, with a box around each flyer."""
+    lines = [
+        (step / FPS, at.real - side / 2, at.imag - side / 2, side, side, each.name)
+        for each, side in ((each, each.size_px + 6) for each in flights)
+        for step, at in list(enumerate(each.path.tolist()))[::KEY_STEP]
+        if np.isfinite(at)
+    ]
+    if not lines:
+        return np.full(len(tracks), BACKGROUND, object)
+    *numbers, names = map(np.array, zip(*lines, strict=True))
+    boxes = np.column_stack(numbers[1:])
+    followed = [follow(own, numbers[0], boxes, names) for own in tracks.boxes]
+    return without_parts(followed, tracks.boxes)
