@@ -59,13 +59,81 @@ stages:
     params: [extract]
     outs: [artifacts/features]
 
+  simulate:
+    desc: Simulate sounds and radar returns to train on
+    cmd: python stages/simulate.py
+    deps:
+      - stages/simulate.py
+      - stages/common.py
+      - requirements/data
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/composing/spectra.py
+      - src/skyfuse/pipeline/corpus/store.py
+      - src/skyfuse/pipeline/simulate/radar.py
+      - src/skyfuse/pipeline/simulate/sounds
+      - src/skyfuse/read
+      - src/skyfuse/sensors
+      - src/skyfuse/vocabulary.py
+    params: [seed, classes, extract, simulate]
+    outs: [artifacts/simulated]
+
+  pretrain:
+    desc: Tune the backbone and train the sound encoder, on simulation alone
+    cmd: python stages/pretrain.py
+    deps:
+      - stages/pretrain.py
+      - stages/common.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/model_file.py
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/simulate/pictures
+      - src/skyfuse/pipeline/training
+      - src/skyfuse/read
+      - src/skyfuse/sensors
+      - src/skyfuse/vocabulary.py
+      - data/start
+      - artifacts/simulated
+    params: [seed, classes, extract.features, pretrain, train.start_from]
+    outs: [artifacts/pretrained]
+
+  compose:
+    desc: Send drawn flyers and nuisances over real and drawn backdrops, to train on
+    cmd: python stages/compose.py
+    deps:
+      - stages/compose.py
+      - stages/common.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/engine/graph.py
+      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/composing
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/simulate/conditions.py
+      - src/skyfuse/pipeline/simulate/pictures
+      - src/skyfuse/read
+      - src/skyfuse/sensors
+      - src/skyfuse/vocabulary.py
+      - data/raw
+      - data/own
+      - data/outside.csv
+      - artifacts/manifest.csv
+      - artifacts/pretrained
+    params: [seed, classes, ingest.public, ingest.leave_out, extract, compose]
+    outs: [artifacts/composed]
+
   normalize:
-    desc: Scale the features into the network's inputs
+    desc: Scale the features into the network's inputs, and have the backbone describe each track
     cmd: python stages/normalize.py
     deps:
       - stages/normalize.py
       - stages/common.py
       - requirements/data
+      - requirements/network
+      - src/skyfuse/engine/graph.py
       - src/skyfuse/files.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/paper
@@ -75,6 +143,7 @@ stages:
       - artifacts/manifest.csv
       - artifacts/samples.csv
       - artifacts/features
+      - artifacts/pretrained
     params: [extract]
     outs: [artifacts/inputs]
 
@@ -123,10 +192,12 @@ stages:
       - stages/common.py
       - requirements/data
       - requirements/network
+      - src/skyfuse/engine/graph.py
       - src/skyfuse/engine/model_file.py
       - src/skyfuse/engine/odds.py
       - src/skyfuse/engine/runtime.py
       - src/skyfuse/files.py
+      - src/skyfuse/pipeline/composing
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/networks
       - src/skyfuse/pipeline/paper
@@ -142,6 +213,9 @@ stages:
       - artifacts/inputs
       - artifacts/events.csv
       - artifacts/splits.csv
+      - artifacts/simulated
+      - artifacts/pretrained
+      - artifacts/composed
     params: [seed, classes, extract.sensors, train, paper]
     outs: [artifacts/networks]
 
@@ -262,7 +336,7 @@ stages:
           y: share
 
   robustness:
-    desc: Score test recordings under simulated bad conditions
+    desc: Score test recordings under simulated bad conditions, and in hard scenes
     cmd: python stages/robustness.py
     deps:
       - stages/robustness.py
@@ -326,7 +400,7 @@ stages:
       - metrics/field_summary.json: {cache: false}
 
   release:
-    desc: Quantise the release model, and write its card
+    desc: Put the release model beside its card
     cmd: python stages/release.py
     deps:
       - stages/release.py
@@ -344,15 +418,8 @@ stages:
       - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
-      - artifacts/labels.csv
-      - artifacts/features
-      - artifacts/inputs
-      - artifacts/events.csv
-      - artifacts/splits.csv
       - artifacts/models
       - metrics/test.json
       - metrics/field.json
-    params: [classes, train.start_from]
-    outs:
-      - artifacts/release
-      - metrics/int8.json: {cache: false}
+    params: [train.start_from]
+    outs: [artifacts/release]

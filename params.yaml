@@ -17,13 +17,24 @@ replicate:
 extract:
   features: objects
   sensors:
-    audio: {pre_emphasis: 0.9}
-    thermal: {short_side: 256, tracks: 4, noise_floor: 1.0}
-    visible: {short_side: 512, tracks: 4, noise_floor: 1.0}
-    radar: {trend_degree: 1}
+    audio: {pre_emphasis: 0.93}
+    camera: {short_side: 2160, tracks: 64, noise_floor: 1.0}
+    radar: {trend_degree: 6}
+
+simulate:
+  sound: 12000
+  radar: 3000
+
+pretrain:
+  backbone: timm/mobilenetv4_conv_small.e2400_r224_in1k
+  portraits: 90000
+  steps: {backbone: 3600, sound: 2700}
+
+compose:
+  scenes: 1800
 
 fuse:
-  for_training: 4000
+  for_training: 2500
   for_scoring: 50
 
 split:
@@ -31,12 +42,11 @@ split:
   only_fold: null
 
 train:
-  steps: {track: 2400, sound: 1200, radar: 400, fusion: 300}
+  steps: {detector: 1000, track: 900, sound: 300, radar: 400, fusion: 300}
   batch: 64
   learning_rate: 0.004
   augment: true
   motion: true
-  simulated: {track: 6000, sound: 3000, radar: 400}
   start_from: null
 
 paper:
@@ -53,5 +63,6 @@ kl:
   smoothing: 1.0e-10
 
 robustness:
-  clips_per_class: 18
+  clips_per_class: 9
+  drones: 18
   seconds: 6

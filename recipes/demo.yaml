@@ -1,14 +1,19 @@
 # Small enough to run on the simulated corpus in under three minutes.
-extract:
-  sensors:
-    visible: {short_side: 256}
+simulate: {sound: 280, radar: 160}
+# Without pretrained weights, so that it needs no hub.
+pretrain:
+  backbone: null
+  portraits: 1200
+  steps: {backbone: 60, sound: 40}
+compose:
+  scenes: 16
 fuse:
   for_training: 300
   for_scoring: 6
 train:
-  steps: {track: 150, sound: 80, radar: 60, fusion: 30}
+  steps: {detector: 100, track: 100, sound: 40, radar: 60, fusion: 30}
   batch: 32
-  simulated: {track: 200, sound: 120, radar: 80}
 robustness:
   clips_per_class: 1
+  drones: 1
   seconds: 4

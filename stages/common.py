@@ -23,6 +23,9 @@ ARTIFACTS = Path("artifacts")
 MANIFEST, SAMPLES = ARTIFACTS / "manifest.csv", ARTIFACTS / "samples.csv"
 LABELS = ARTIFACTS / "labels.csv"
 FEATURES, INPUTS = ARTIFACTS / "features", ARTIFACTS / "inputs"
+SIMULATED, COMPOSED = ARTIFACTS / "simulated", ARTIFACTS / "composed"
+PRETRAINED = ARTIFACTS / "pretrained"
+BACKBONE = PRETRAINED / "backbone.onnx"
 EVENTS, SPLITS = ARTIFACTS / "events.csv", ARTIFACTS / "splits.csv"
 NETWORKS, MODELS, RELEASED = ARTIFACTS / "networks", ARTIFACTS / "models", ARTIFACTS / "release"
 

@@ -1,6 +1,6 @@
 """Scale the features into the network's inputs."""
 
-from common import FEATURES, INPUTS, MANIFEST, SAMPLES, read_table, run
+from common import BACKBONE, FEATURES, INPUTS, MANIFEST, SAMPLES, read_table, run
 from skyfuse.pipeline.corpus.inputs import normalize_store
 from skyfuse.pipeline.corpus.manifest import read_manifest
 from skyfuse.pipeline.corpus.store import Store
@@ -13,7 +13,7 @@ def normalize(params: Params) -> None:
     if params.is_paper:
         z_score(features, manifest, read_table(SAMPLES), INPUTS)
     else:
-        normalize_store(features, manifest, params.extract.sensors, INPUTS)
+        normalize_store(features, manifest, params.extract.sensors, BACKBONE, INPUTS)
 
 
 if __name__ == "__main__":

@@ -2,21 +2,22 @@
 
 from functools import partial
 
-from common import CACHE, DATA, NETWORKS, read_corpus, run
+from common import CACHE, COMPOSED, NETWORKS, PRETRAINED, SIMULATED, read_corpus, run
+from skyfuse.pipeline.corpus.store import Store
 from skyfuse.pipeline.paper.training import train_paper
 from skyfuse.pipeline.params import Params
-from skyfuse.pipeline.training.model import train_model
+from skyfuse.pipeline.training.model import Prepared, train_model
 from skyfuse.pipeline.training.run import train_all, work_folder
 from skyfuse.pipeline.training.start import starting_path
-from skyfuse.pipeline.training.watch import link_starting_model
 
 
 def train(params: Params) -> None:
     start = starting_path(params.train.start_from) if params.train.start_from else None
-    link_starting_model(DATA / "start", start)
     corpus, features, seed = read_corpus(params), params.extract.sensors, params.seed
     settings = params.classes, features, params.train, params.paper, seed
-    work = work_folder(corpus, settings, start, CACHE)
+    made = [path for folder in (PRETRAINED, SIMULATED, COMPOSED) for path in folder.iterdir()]
+    sources = [*sorted(made), *filter(None, [start])]
+    work = work_folder(corpus, settings, sources, CACHE)
     if params.is_paper:
         # It is only ever compared, so it has no release model. Each fold uses all cores in turn.
         trainer = partial(train_paper, corpus, settings=params.paper, seed=seed)
@@ -24,6 +25,7 @@ def train(params: Params) -> None:
     else:
         _ = corpus.truth  # Joined once, before each worker gets its copy.
         trainer = partial(train_model, corpus, features=features, settings=params.train, seed=seed)
+        trainer = partial(trainer, prepared=Prepared(PRETRAINED, Store(SIMULATED), Store(COMPOSED)))
         files = [f"{name}.onnx" for name in corpus.models]
     train_all(trainer, files, work, NETWORKS, side_by_side=not params.is_paper)
 

@@ -23,16 +23,22 @@ from tools.simulated_corpus import simulate_corpus, simulate_outside
 
 ROOT = Path(__file__).parents[1]
 NINE = "ingest replicate extract normalize fuse split train evaluate kl_report".split()  # noqa: SIM905
+OTHERS = ["calibrate", "compose", "field", "pretrain", "release", "robustness", "simulate"]
 TINY = {
-    "extract.sensors.visible.short_side": 128,
-    "extract.sensors.thermal.short_side": 128,
+    "simulate.sound": 14,
+    "simulate.radar": 8,
+    "pretrain.backbone": None,
+    "pretrain.portraits": 100,
+    "pretrain.steps.backbone": 2,
+    "pretrain.steps.sound": 2,
+    "compose.scenes": 8,
     "fuse.for_training": 30,
     "fuse.for_scoring": 1,
     "train.batch": 8,
-    **{f"train.steps.{part}": 4 for part in ("track", "sound", "radar", "fusion")},
-    **{f"train.simulated.{part}": 4 for part in ("track", "sound", "radar")},
+    **{f"train.steps.{part}": 4 for part in ("detector", "track", "sound", "radar", "fusion")},
     "evaluate.resamples": 10,
     "robustness.clips_per_class": 1,
+    "robustness.drones": 1,
 }
 AUTHOR = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
@@ -83,7 +89,7 @@ def project(first_run):
 def test_every_stage_runs_once_and_reports_what_is_simulated(first_run):
     root, output = first_run
     assert [stage for stage in ran(output) if stage in NINE] == NINE
-    assert sorted(set(ran(output)) - set(NINE)) == ["calibrate", "field", "release", "robustness"]
+    assert sorted(set(ran(output)) - set(NINE)) == OTHERS
     assert ran(dvc(root, "repro")) == []
     figures = json.loads((root / "metrics" / "test.json").read_text())
     assert figures["data"] == "simulated"
@@ -99,6 +105,10 @@ def test_every_stage_runs_once_and_reports_what_is_simulated(first_run):
         4,
         1,
     )
+    robustness = json.loads((root / "metrics" / "robustness.json").read_text())
+    assert robustness["conditions"] == "simulated"
+    assert robustness["hard_scenes"]["audio"]["unaltered"]["of"] == 3
+    assert robustness["reach"]["audio"]["cut_at_4_khz"]["of"] == 3
     assert call(root, "git", "ls-files", "plots/field*") == "plots/field.csv\n"
     assert (root / "plots" / "field_mistakes.png").exists()
     assert len(json.loads(dvc(root, "plots", "show", "--json"))["data"]) == 12
@@ -165,9 +175,9 @@ def test_replacing_the_starting_model_reruns_training(project, tmp_path):
     set_params(project, {"train.start_from": str(tmp_path / "start.onnx"), "split.only_fold": 0})
     try:
         dvc(project, "repro", "train")
-        assert "train" not in stale(project)
+        assert "pretrain" not in stale(project)
         shutil.copyfile(project / "artifacts/models/fold1.onnx", tmp_path / "start.onnx")
-        assert "train" in stale(project)
+        assert {"pretrain", "train"} <= stale(project)
     finally:
         (project / "data/start/model.onnx").unlink()
 
@@ -206,7 +216,7 @@ def test_only_the_recordings_affected_are_extracted_again(project):
     ("file", "first", "untouched"),
     [
         ("src/skyfuse/pipeline/networks/fusion.py", "train", "extract"),
-        ("src/skyfuse/sensors/video/finder.py", "extract", "ingest"),
+        ("src/skyfuse/sensors/video/spots.py", "extract", "ingest"),
         ("src/skyfuse/engine/presence.py", "calibrate", "train"),
         ("src/skyfuse/pipeline/plots/charts.py", "evaluate", "train"),
         ("requirements/network/pins.txt", "train", "extract"),

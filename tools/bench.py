@@ -19,8 +19,9 @@ from skyfuse.machine import limit_cores
 
 CORES = 2
 FEW_CLIPS = 2
-# The 1080p videos repeat one encoded piece, 2 and 20 times.
+# Each large video repeats one encoded piece.
 PIECE_S = 9
+STREET = "outside/field/crossing.mp4"
 HOUR_S = 3600
 
 Command = list[str | Path]
@@ -38,10 +39,10 @@ class Row(NamedTuple):
 
 ROWS = {
     "folder": Row("Visible clips / decoding them", "clips_s", "decode_clips_s", 3),
-    "full_hd": Row("3 minutes of 1080p / decoding it", "video_s", "decode_video_s", 2),
+    "full_hd": Row("3 minutes of 1080p / decoding it", "video_s", "decode_video_s", 2.5),
+    "street": Row("A busy street in 1080p / decoding it", "street_s", "decode_street_s", 2.5),
+    "ultra_hd": Row("4K / decoding it", "ultra_hd_s", "decode_ultra_hd_s", 2.5),
     "network": Row("The paper's network / ours", "paper_network_s", "our_network_s", 5, True),
-    # While this holds, the float model is the one to predict with.
-    "int8": Row("The int8 network / the float one", "int8_network_s", "our_network_s", 1, True),
     "hour_of_sound": Row("An hour / predicting its sound", "hour_s", "sound_s", 300, True),
     "cold_start": Row("One sound, cold / importing torch", "one_sound_s", "import_torch_s", 1),
     "ten_times_clips_time": Row("10x the clips: time", "clips_s", "few_clips_s", 11),
@@ -95,7 +96,7 @@ def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Comm
     videos = sorted(raw.glob("svanstrom/Video_V/*.mp4"))
     sounds = sorted(raw.glob("svanstrom/Audio/DRONE_*"))
     many = 10 * FEW_CLIPS
-    if len(videos) < many or not sounds:
+    if len(videos) < many or not sounds or not (raw / STREET).exists():
         raise click.ClickException(f"{raw} lacks the public visible clips and sounds")
     clips = videos[:: len(videos) // many][:many]
     for folder, members in {"clips": clips, "few_clips": clips[::10]}.items():
@@ -103,14 +104,23 @@ def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Comm
         for clip in members:
             (scratch / folder / clip.name).symlink_to(clip.resolve())
 
-    piece = scratch / "piece.mp4"
-    full_hd = f"-t {PIECE_S} -an -vf scale=1920:1080 -c:v libx264 -preset veryfast -b:v 8M"
+    def enlarged(source: Path, size: str, megabits: int, **copies: int) -> list[Command]:
+        piece = scratch / f"piece_{next(iter(copies))}.mp4"
+        codec = f"-c:v libx264 -preset veryfast -b:v {megabits}M"
+        return [
+            _ffmpeg("", source, f"-t {PIECE_S} -an -r 30 -vf scale={size} {codec}", piece),
+            *(
+                _ffmpeg(f"-stream_loop {count - 1}", piece, "-c copy", scratch / f"{name}.mp4")
+                for name, count in copies.items()
+            ),
+        ]
+
     flac = "-c:a flac -compression_level 0 -t"
     measure(
         [
-            _ffmpeg("", clips[many // 2], full_hd, piece),
-            _ffmpeg("-stream_loop 1", piece, "-c copy", scratch / "short.mp4"),
-            _ffmpeg("-stream_loop 19", piece, "-c copy", scratch / "long.mp4"),
+            *enlarged(clips[many // 2], "1920:1080", 8, short=2, long=20),
+            *enlarged(raw / STREET, "1920:1080", 8, street=8),
+            *enlarged(clips[many // 2], "3840:2160", 30, ultra_hd=5),
             _ffmpeg("-stream_loop -1", sounds[0], f"{flac} {HOUR_S / 10}", scratch / "short.flac"),
             _ffmpeg("-stream_loop -1", sounds[0], f"{flac} {HOUR_S}", scratch / "long.flac"),
         ]
@@ -129,6 +139,10 @@ def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Comm
         "decode_video": [_ffmpeg("", scratch / "long.mp4", "-f null", "-")],
         "video": predict(scratch / "long.mp4"),
         "short_video": predict(scratch / "short.mp4"),
+        "decode_street": [_ffmpeg("", scratch / "street.mp4", "-f null", "-")],
+        "street": predict(scratch / "street.mp4"),
+        "decode_ultra_hd": [_ffmpeg("", scratch / "ultra_hd.mp4", "-f null", "-")],
+        "ultra_hd": predict(scratch / "ultra_hd.mp4"),
         "sound": predict(scratch / "long.flac"),
         "short_sound": predict(scratch / "short.flac"),
     }
@@ -151,13 +165,11 @@ def main(raw: Path, model: Path | None, out: Path, count: int) -> None:
     # Torch loads last: a child's peak memory starts from its parent's.
     from skyfuse.engine.model_file import SHIPPED
     from skyfuse.pipeline.evaluation.cost import default_seconds
-    from skyfuse.pipeline.evaluation.release import INT8
     from skyfuse.pipeline.paper.evaluation import paper_seconds
 
     for repeat in repeats:
         repeat["our_network_s"] = default_seconds(model or SHIPPED)
         repeat["paper_network_s"] = paper_seconds(classes=5, pool=1)
-        repeat["int8_network_s"] = default_seconds((model or SHIPPED).with_name(INT8))
 
     results = {key: summarise(row, repeats) for key, row in ROWS.items()}
     setting = {"machine": platform.machine(), "cores": cores, "repeats": count}

@@ -13,7 +13,7 @@ import soundfile
 from skyfuse.pipeline.corpus.ingest.public import SIMULATED_MARK
 from skyfuse.pipeline.simulate import video
 from skyfuse.pipeline.simulate.radar import simulate_phase
-from skyfuse.pipeline.simulate.sound import simulate_sound
+from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.sensors.radar.features import RADAR_RATE
 from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor
 

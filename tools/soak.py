@@ -16,7 +16,7 @@ from skyfuse.engine.model import Model
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.updates import Change, Sighting
 from skyfuse.files import write_json
-from skyfuse.pipeline.simulate.sound import simulate_sound
+from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import FPS, simulate_frames, simulate_sky
 from skyfuse.sensors.front_ends import FRONT_ENDS
 from skyfuse.vocabulary import BACKGROUND, DRONE, Sensor

@@ -58,10 +58,10 @@ for name, text in {
     Path(name).write_text(text)
 """
 FIELD = """\
-name,sensor,scene,label,answer,drone_segments,duration_s
-a,audio,a,drone,drone,1,10
-b,audio,b,drone,drone,1,10
-c,audio,c,background,background,0,10
+name,sensor,scene,label,answer,drone_segments,duration_s,confidence
+a,audio,a,drone,drone,1,10,0.9
+b,audio,b,drone,drone,1,10,0.9
+c,audio,c,background,background,0,10,0.9
 """
 PAPER = """\
 ingest: {leave_out: [esc10, "a b"]}

@@ -33,6 +33,8 @@ def test_the_inputs_differ_tenfold_and_every_row_is_written(tmp_path, monkeypatc
     (raw / "Video_V").mkdir()
     for number in range(10 * bench.FEW_CLIPS):
         (raw / "Video_V" / f"{number}.mp4").symlink_to(clip)
+    (raw.parent / bench.STREET).parent.mkdir(parents=True)
+    (raw.parent / bench.STREET).symlink_to(clip)
     run = bench.measure
 
     def measure(commands):
@@ -46,7 +48,7 @@ def test_the_inputs_differ_tenfold_and_every_row_is_written(tmp_path, monkeypatc
             return 2.0 * len(list(path.iterdir())), 100.0
         return open_recording(path)[0].duration_s, 100.0
 
-    ours = SimpleNamespace(default_seconds=lambda path: 1.0 if "int8" in path.name else 0.5)
+    ours = SimpleNamespace(default_seconds=lambda path: 0.5)
     monkeypatch.setitem(sys.modules, "skyfuse.pipeline.evaluation.cost", ours)
     papers = SimpleNamespace(paper_seconds=lambda classes, pool: 4.0)
     monkeypatch.setitem(sys.modules, "skyfuse.pipeline.paper.evaluation", papers)

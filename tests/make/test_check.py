@@ -49,7 +49,7 @@ def test_check_fails_against_head_whatever_the_working_metrics_say(project):
     [
         ("b,drone,drone", "b,drone,bird", "drones_found"),
         ("c,background,background", "c,background,bird", "empty_alarming"),
-        ("b,audio,b,drone,drone,1,10\n", "", None),
+        ("b,audio,b,drone,drone,1,10,0.9\n", "", None),
     ],
 )
 def test_check_guards_the_field_figures_on_the_recordings_that_are_left(project, old, new, worse):

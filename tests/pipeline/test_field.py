@@ -21,7 +21,7 @@ TABLE = pd.DataFrame(
         ("g", "audio", "background", "background", 0, 600),
     ],
     columns=["name", "sensor", "label", "answer", "drone_segments", "duration_s"],
-)
+).assign(confidence=[0.95, 0.45, 0.95, 0.25, 0.6, 0.6, 0.9])
 
 
 def test_each_figure_comes_with_its_count():
@@ -29,6 +29,8 @@ def test_each_figure_comes_with_its_count():
     assert video["flyers_named"] == {"count": 2, "of": 3, "share": pytest.approx(2 / 3)}
     assert video["drones_found"] == video["empty_alarming"] == {"count": 1, "of": 1, "share": 1}
     assert video["other_flyers_called_drones"]["count"] == 1
+    expected = {"error": 0.2, "confidence_when_right": 0.95, "confidence_when_wrong": 0.35}
+    assert video["calibration"] == pytest.approx(expected)
     assert sound["drones_found"] == {"count": 0, "of": 1, "share": 0}
     assert sound["false_drone_segments"] == {"per_hour": 6, "segments": 3, "hours": 0.5}
 

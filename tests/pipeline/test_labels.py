@@ -21,8 +21,8 @@ def labels(*rows):
 
 @pytest.mark.parametrize(("y", "label"), [(58, "drone"), (70, UNCLEAR), (150, "background")])
 def test_a_track_is_labelled_by_the_box_that_it_follows(y, label):
-    centres = np.array([(110 + 6 * key, y + 2) for key in range(10)])
-    assert follow(centres, np.arange(120) / 30, BOXES, np.full(120, "drone"))[0] == label
+    track = np.array([(106 + 6 * key, y - 2, 8, 8) for key in range(10)])
+    assert follow(track, np.arange(120) / 30, BOXES, np.full(120, "drone"))[0] == label
 
 
 def test_the_empty_region_is_the_largest_that_no_box_enters():
@@ -41,7 +41,7 @@ def test_a_span_overrides_its_recordings_label_and_survives_being_written(tmp_pa
 
 
 def test_corrected_boxes_relabel_the_tracks_and_decode_nothing(tmp_path, capsys):
-    # Twice the size that is searched, and between bars, so the boxes must be moved to fit.
+    # Between bars, so the boxes must be moved to fit.
     frames = sky([lambda i: (40 + i, 60)], frames=60).repeat(2, 1).repeat(2, 2)
     write_video(tmp_path / "a.mkv", np.pad(frames, [(0, 0), (0, 0), (80, 80)]))
     clip = {"path": "a.mkv", "sensor": "thermal", "sha256": "a1", "width": 800, "height": 512}
@@ -56,5 +56,5 @@ def test_corrected_boxes_relabel_the_tracks_and_decode_nothing(tmp_path, capsys)
         best = store.windows.query("rows > 0 and view != 'empty'").row
         return track_truth(store, table).labels[best].tolist(), capsys.readouterr().out
 
-    assert truth("bird", 0) == (["bird"] * 3, "Extracting 1 of 1 recordings\n")
-    assert truth("drone", 2) == (["drone"] * 3, "Extracting 0 of 1 recordings\n")
+    assert truth("bird", 0) == (["bird"] * 2, "Extracting 1 of 1 recordings\n")
+    assert truth("drone", 2) == (["drone"] * 2, "Extracting 0 of 1 recordings\n")

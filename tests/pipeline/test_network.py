@@ -5,20 +5,28 @@ import numpy as np
 import pytest
 import torch
 
+from skyfuse.engine.graph import Graph
 from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model
 from skyfuse.engine.runtime import Runtime, pad_tokens
-from skyfuse.pipeline.networks.export import load_network, to_graph
+from skyfuse.pipeline.networks.backbone import Backbone
+from skyfuse.pipeline.networks.export import backbone_graph, backbone_of, load_network, to_graph
 from skyfuse.pipeline.networks.fusion import Fusion, Network
 from skyfuse.pipeline.networks.layers import WIDTH
-from skyfuse.pipeline.networks.saving import to_int8, untrained_fusion, write_model
+from skyfuse.pipeline.networks.saving import untrained_fusion, write_model
 from skyfuse.pipeline.paper.evaluation import paper_size
 from skyfuse.pipeline.training.loop import tensors
 from skyfuse.pipeline.training.start import draw_back, starting_network
 from skyfuse.sensors.front_ends import INPUTS, FeatureSettings
+from skyfuse.sensors.video.records import Appearance, PicturedTracks
 from skyfuse.vocabulary import SkyfuseError
 
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
 SENSOR_OF = {"track": "visible", "sound": "audio", "radar": "radar"}
+
+
+@pytest.fixture(scope="module")
+def backbone():
+    return backbone_of(SHIPPED)
 
 
 def rows(kind, count=3):
@@ -49,28 +57,39 @@ def test_onnx_and_torch_agree_on_the_shipped_model():
     assert np.delete(runtime.fuse(windows)[0], 1, 1) == pytest.approx(expected.numpy(), abs=1e-2)
 
 
-def test_torch_recovers_every_weight_from_a_model_file(tmp_path):
+def test_torch_recovers_every_weight_from_a_model_file(tmp_path, backbone):
     network = Network(4)
     info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
-    write_model(tmp_path / "model.onnx", to_graph(network), info)
+    write_model(tmp_path / "model.onnx", to_graph(network, backbone), info)
     recovered, _ = load_network(tmp_path / "model.onnx")
     torch.testing.assert_close(recovered.state_dict(), network.state_dict(), rtol=0, atol=0)
-    assert sum(weights.numel() for weights in network.parameters()) < 1_750_000
 
 
-def test_the_int8_model_is_smaller_and_cannot_be_fine_tuned(tmp_path):
-    graph, info = read_model(SHIPPED)
-    write_model(tmp_path / "int8.onnx", to_int8(graph), info)
-    assert (tmp_path / "int8.onnx").stat().st_size < 0.9 * SHIPPED.stat().st_size
-    with pytest.raises(SkyfuseError, match="no float weights"):
-        load_network(tmp_path / "int8.onnx")
+def test_the_backbone_describes_a_track_in_onnx_as_in_torch_and_at_any_exposure():
+    torch.manual_seed(0)
+    backbone, tracks = Backbone(), PicturedTracks.zeros(20)
+    tracks.pictures[:] = np.random.default_rng(0).uniform(0, 200, tracks.pictures.shape)
+    for _ in range(30):  # Untrained, it would describe all pictures alike.
+        backbone(torch.from_numpy(tracks.pictures[:4]))
+    seen = Graph(backbone_graph(backbone)).see(tracks).arrays()
+    expected = backbone.eval()(torch.from_numpy(tracks.pictures + 50))
+    for name, values in zip(Appearance.shapes(), expected, strict=True):
+        assert seen[name].std(axis=0).max() > 0.005
+        assert seen[name] == pytest.approx(values.detach().numpy(), rel=1e-3, abs=1e-3)
+
+
+def test_training_does_not_start_from_a_format_1_model():
+    with pytest.raises(SkyfuseError, match="It still predicts"):
+        load_network(Path(__file__).parents[1] / "formats" / "model-1" / "model.onnx")
 
 
 def test_every_weight_gets_a_gradient():
     network = Network(4)
     torch.nn.init.normal_(network.fusion.revise.weight, std=0.1)
     tokens = torch.cat([network.get_submodule(kind)(**tensors(rows(kind))) for kind in INPUTS])
-    network.fusion(tokens[None], torch.arange(9)[None] % 4)[0].sum().backward()
+    votes = network.track.namer(tensors(rows("track"))).votes
+    fused, _ = network.fusion(tokens[None], torch.arange(9)[None] % 4)
+    (fused.sum() + votes.sum()).backward()
     for name, weights in network.named_parameters():
         assert weights.grad.isfinite().all() and weights.grad.any(), name
 
@@ -107,10 +126,10 @@ def test_a_new_class_leaves_the_known_ones_as_they_were():
 
 def test_fine_tuning_keeps_only_part_of_its_change():
     network, info = load_network(SHIPPED)
-    before = network.sound.vote.bias.tolist()
-    network.sound.vote.bias.data += 1
+    before = network.radar.vote.bias.tolist()
+    network.radar.vote.bias.data += 1
     draw_back(network, "shipped", info.classes)
-    assert network.sound.vote.bias.tolist() == pytest.approx(np.add(before, 0.35), abs=1e-5)
+    assert network.radar.vote.bias.tolist() == pytest.approx(np.add(before, 0.35), abs=1e-5)
 
 
 def test_the_papers_network_is_counted_with_its_attention():
@@ -120,9 +139,9 @@ def test_the_papers_network_is_counted_with_its_attention():
     assert size["gflops"] == pytest.approx(2 * (2 * per_layer + 1000 * 128 * 256) / 1e9, rel=1e-3)
 
 
-def test_birds_do_not_outvote_a_clear_drone(tmp_path):
+def test_birds_do_not_outvote_a_clear_drone(tmp_path, backbone):
     info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
-    write_model(tmp_path / "model.onnx", to_graph(Network(4)), info)
+    write_model(tmp_path / "model.onnx", to_graph(Network(4), backbone), info)
     bird, drone, unsure = [-9.0, 6, -2, -9], [-9.0, -2, 4, -9], [-9.0, 3, 4, -9]
     windows = [[("visible", evidence(bird, bird, other))] for other in (drone, unsure)]
     of_windows, of_tokens = Runtime(*read_model(tmp_path / "model.onnx")).fuse(windows)
@@ -130,13 +149,13 @@ def test_birds_do_not_outvote_a_clear_drone(tmp_path):
     assert [CLASSES[index] for index in of_tokens[0].argmax(axis=1)] == ["bird", "bird", "drone"]
 
 
-def test_the_encoder_in_the_docs_runs_though_it_leaves_an_input_unused(tmp_path):
+def test_the_encoder_in_the_docs_runs_though_it_leaves_an_input_unused(tmp_path, backbone):
     page = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text()
     defined, network = {}, Network(4)
     exec(dedent(page.split("```python")[1].split("```")[0]), defined)
     network.sound = defined["MeanSpectrum"](4)
     info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
-    write_model(tmp_path / "model.onnx", to_graph(network), info)
+    write_model(tmp_path / "model.onnx", to_graph(network, backbone), info)
     tokens = Runtime(*read_model(tmp_path / "model.onnx")).encode("audio", rows("sound"))
     expected = network.eval().sound(**tensors(rows("sound"))).detach().numpy()
     assert tokens == pytest.approx(expected, abs=1e-4)

@@ -10,6 +10,8 @@ import soundfile
 import torch
 
 from skyfuse.engine.model_file import SHIPPED, Calibration, read_model
+from skyfuse.pipeline.composing.spectra import simulate_spectra
+from skyfuse.pipeline.composing.tracks import compose_tracks
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.events import compose
 from skyfuse.pipeline.corpus.extraction.cache import extract_corpus
@@ -22,6 +24,8 @@ from skyfuse.pipeline.corpus.splits import split_by_scene
 from skyfuse.pipeline.corpus.store import Store
 from skyfuse.pipeline.evaluation.calibration import calibrate, held_out
 from skyfuse.pipeline.evaluation.evaluation import evaluate_default
+from skyfuse.pipeline.networks.export import backbone_of
+from skyfuse.pipeline.networks.fusion import Network
 from skyfuse.pipeline.networks.saving import write_model
 from skyfuse.pipeline.paper import training as paper
 from skyfuse.pipeline.paper.evaluation import evaluate_paper
@@ -32,14 +36,15 @@ from skyfuse.pipeline.params import (
     FuseSettings,
     IngestSettings,
     PaperSettings,
-    SimulatedSettings,
+    SimulateSettings,
     StepSettings,
     TrainSettings,
 )
 from skyfuse.pipeline.simulate.radar import simulate_phase
-from skyfuse.pipeline.simulate.sound import simulate_sound
+from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.training.labels import guess_targets
-from skyfuse.pipeline.training.model import train_model
+from skyfuse.pipeline.training.model import Prepared, composed_for, train_model
+from skyfuse.pipeline.training.pretraining import BACKBONE, SOUND
 from skyfuse.pipeline.training.run import train_all
 from skyfuse.sensors.front_ends import FeatureSettings
 
@@ -67,14 +72,30 @@ def site(tmp_path_factory):
     return data, build_manifest(data, CLASSES, IngestSettings(public=False), data / "cache")
 
 
-def corpus_of(site, out, is_paper=False, copies=None, only_fold=None):
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    folder, features = tmp_path_factory.mktemp("prepared"), FeatureSettings()
+    (folder / BACKBONE).write_bytes(backbone_of(SHIPPED))
+    torch.manual_seed(0)
+    torch.save(Network(len(CLASSES) - 1).sound.state_dict(), folder / SOUND)
+    simulate_spectra(CLASSES, SimulateSettings(sound=12, radar=8), features, 0, folder / "spectra")
+    compose_tracks([], 0, CLASSES, features.camera, folder / BACKBONE, 0, folder / "tracks")
+    return Prepared(folder, Store(folder / "spectra"), Store(folder / "tracks"))
+
+
+def corpus_of(site, out, prepared=None, copies=None, only_fold=None):
+    """The paper's, unless something is `prepared`."""
+    is_paper = prepared is None
     data, manifest = site
     labels, settings = gather_labels(manifest, data, data / "cache"), FeatureSettings()
     samples = copy_up_to(manifest, copies) if copies else balance(manifest)
     extractor = extract_paper if is_paper else extract_views
     extract_corpus(manifest, labels, extractor, settings, data, data / "cache", out / "raw")
-    scale = z_score if is_paper else normalize_store
-    scale(Store(out / "raw"), manifest, samples if is_paper else settings, out / "inputs")
+    if is_paper:
+        z_score(Store(out / "raw"), manifest, samples, out / "inputs")
+    else:
+        backbone = prepared.pretrained / BACKBONE
+        normalize_store(Store(out / "raw"), manifest, settings, backbone, out / "inputs")
     events = compose(manifest, samples, (), FuseSettings(for_training=30, for_scoring=0), 0)
     if copies:
         splits = split_at_random(manifest, events, "sample", 0)
@@ -84,10 +105,9 @@ def corpus_of(site, out, is_paper=False, copies=None, only_fold=None):
     return Corpus(CLASSES, manifest, labels, *stores, events, splits)
 
 
-def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
-    corpus = corpus_of(site, tmp_path, only_fold=0)
-    steps, simulated = StepSettings(sound=6, radar=2, fusion=2), SimulatedSettings(sound=8, radar=8)
-    settings = TrainSettings(steps=steps, batch=8, simulated=simulated)
+def test_a_folds_calibration_owes_nothing_to_that_fold(site, prepared, tmp_path):
+    corpus = corpus_of(site, tmp_path, prepared, only_fold=0)
+    settings = TrainSettings(steps=StepSettings(sound=6, radar=2, fusion=2), batch=8)
     start = Calibration(min_confidence=dict.fromkeys(["audio", "visible"], 0.9))
 
     def calibration(relabelled_fold):
@@ -99,7 +119,9 @@ def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
             labels=corpus.labels.assign(label=label),
         )
         for name in ("inner-1", "inner-2"):
-            train_model(other, name, FeatureSettings(), settings, 0, tmp_path / f"{name}.onnx")
+            train_model(
+                other, name, FeatureSettings(), settings, 0, prepared, tmp_path / f"{name}.onnx"
+            )
         return calibrate(held_out(other, tmp_path, "fold0"), start)
 
     expected = calibration(None)
@@ -107,18 +129,27 @@ def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
     assert expected.min_confidence["audio"] <= 0.7 < expected.min_confidence["visible"] == 0.9
 
 
-def test_fine_tuning_learns_a_new_class_and_counts_only_unseen_recordings(site, tmp_path):
-    corpus = corpus_of(site, tmp_path, only_fold=0)
+def test_a_model_learns_no_composed_scene_whose_backdrop_it_is_tested_on(site, prepared, tmp_path):
+    corpus = corpus_of(site, tmp_path, prepared)
+    tested, trained = (corpus.recordings("fold0", part)[0] for part in ("test", "train"))
+    scenes = [("drawn", -1, -1), ("own photo", 0, -1), ("other photo", 1, -1)]
+    scenes += [("own video", 0, tested), ("other video", corpus.manifest.fold[trained], trained)]
+    table = pd.DataFrame(scenes, columns=["label", "fold", "recording"])
+    assert list(composed_for(corpus, "fold0", table)) == ["drawn", "other photo", "other video"]
+    assert len(composed_for(corpus, "release", table)) == 5
+
+
+def test_fine_tuning_learns_a_new_class_and_counts_only_unseen_recordings(site, prepared, tmp_path):
+    corpus = corpus_of(site, tmp_path, prepared, only_fold=0)
     seen = corpus.manifest.query("fold == 0 and label == 'background'").content.iloc[0]
     graph, info = read_model(SHIPPED)
     write_model(tmp_path / "start.onnx", graph, info.model_copy(update={"trained_on": [seen]}))
     settings = TrainSettings(
         steps=StepSettings(sound=80, radar=2, fusion=2),
         batch=8,
-        simulated=SimulatedSettings(sound=8, radar=8),
         start_from=str(tmp_path / "start.onnx"),
     )
-    train_model(corpus, "fold0", FeatureSettings(), settings, 0, tmp_path / "fold0.onnx")
+    train_model(corpus, "fold0", FeatureSettings(), settings, 0, prepared, tmp_path / "fold0.onnx")
     start = tmp_path / "start.onnx"
     figures = evaluate_default(corpus, tmp_path, start, QUICK).figures
     assert figures["by_class"]["balloon"]["recall"] == 1
@@ -130,7 +161,7 @@ def test_fine_tuning_learns_a_new_class_and_counts_only_unseen_recordings(site, 
 
 
 def test_the_papers_training_resumes_to_the_same_model(site, tmp_path, monkeypatch):
-    corpus = corpus_of(site, tmp_path, is_paper=True, copies=30)
+    corpus = corpus_of(site, tmp_path, copies=30)
     settings = PaperSettings(pool=250, epochs=3)
     unbroken = paper.train_paper(corpus, "random", settings, 0, tmp_path / "unbroken.pt")
     paper.train_paper(
@@ -147,7 +178,7 @@ def test_the_papers_training_resumes_to_the_same_model(site, tmp_path, monkeypat
 
 
 def test_the_papers_network_can_be_split_by_scene(site, tmp_path):
-    corpus = corpus_of(site, tmp_path, is_paper=True)
+    corpus = corpus_of(site, tmp_path)
     trainer = partial(paper.train_paper, corpus, settings=PaperSettings(pool=250, epochs=1), seed=0)
     assert corpus.tested_models == ["fold0", "fold1", "fold2"]
     files = [f"{name}.pt" for name in corpus.tested_models]

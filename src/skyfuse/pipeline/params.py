@@ -30,7 +30,7 @@ class ReplicateSettings(Settings):
 
 
 class FuseSettings(Settings):
-    for_training: Annotated[int, Field(ge=0, le=1_000_000)] = 4000
+    for_training: Annotated[int, Field(ge=0, le=1_000_000)] = 2500
     for_scoring: Annotated[int, Field(ge=0, le=10_000)] = 50
 
 
@@ -44,18 +44,33 @@ class ExtractSettings(Settings):
     sensors: FeatureSettings = FeatureSettings()
 
 
+class SimulateSettings(Settings):
+    sound: Annotated[int, Field(ge=0, le=200_000)] = 12_000
+    radar: Annotated[int, Field(ge=4, le=100_000)] = 3000
+    """Never none: no recording shows a radar's background."""
+
+
+class PretrainSteps(Settings):
+    backbone: Steps = 3600
+    sound: Steps = 2700
+
+
+class PretrainSettings(Settings):
+    backbone: str | None = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+    portraits: Annotated[int, Field(ge=100, le=1_000_000)] = 90_000
+    steps: PretrainSteps = PretrainSteps()
+
+
+class ComposeSettings(Settings):
+    scenes: Annotated[int, Field(ge=0, le=100_000)] = 1800
+
+
 class StepSettings(Settings):
-    track: Steps = 2400
-    sound: Steps = 1200
+    detector: Steps = 1000
+    track: Steps = 900
+    sound: Steps = 300
     radar: Steps = 400
     fusion: Steps = 300
-
-
-class SimulatedSettings(Settings):
-    track: Annotated[int, Field(ge=0, le=50_000)] = 6000
-    sound: Annotated[int, Field(ge=0, le=10_000)] = 3000
-    radar: Annotated[int, Field(ge=4, le=100_000)] = 400
-    """Never none: no recording shows a radar's background."""
 
 
 class TrainSettings(Settings):
@@ -64,7 +79,6 @@ class TrainSettings(Settings):
     learning_rate: Rate = 4e-3
     augment: bool = True
     motion: bool = True
-    simulated: SimulatedSettings = SimulatedSettings()
     start_from: str | None = None
 
 
@@ -85,7 +99,8 @@ class KLSettings(Settings):
 
 
 class RobustnessSettings(Settings):
-    clips_per_class: Annotated[int, Field(ge=0, le=10_000)] = 18
+    clips_per_class: Annotated[int, Field(ge=0, le=10_000)] = 9
+    drones: Annotated[int, Field(ge=0, le=10_000)] = 18
     seconds: Annotated[float, Field(ge=2, le=600)] = 6
 
 
@@ -95,6 +110,9 @@ class Params(Settings):
     ingest: IngestSettings
     replicate: ReplicateSettings
     extract: ExtractSettings
+    simulate: SimulateSettings
+    pretrain: PretrainSettings
+    compose: ComposeSettings
     fuse: FuseSettings
     split: SplitSettings
     train: TrainSettings

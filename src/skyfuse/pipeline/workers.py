@@ -1,6 +1,6 @@
 """Maps a function over items, in order, on this machine's cores or on a Dask cluster."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count
@@ -20,16 +20,23 @@ def run_all(
     scheduler: str | None = None,
 ) -> list[Result]:
     """A cluster's workers need absolute paths on a shared file system."""
-    if not items:
-        return []
-    if scheduler:
+    if scheduler and items:
         with on_cluster(function, scheduler) as pool:
             futures = [pool.submit(item) for item in items]
             return [future.result() for future in tqdm(futures, title, mininterval=2)]
+    return list(each_result(title, function, items))
+
+
+def each_result(
+    title: str, function: Callable[[Item], Result], items: Collection[Item]
+) -> Iterator[Result]:
+    """For results that are too large to hold all at once."""
+    if not items:
+        return
     # Unlike the standard pool, this one takes the same functions as Dask, closures included.
     workers = min(cpu_count(), len(items))
     executor = ProcessPoolExecutor(workers, initializer=keep_memory, env=ONE_THREAD)
     try:
-        return list(tqdm(executor.map(function, items), title, len(items), mininterval=2))
+        yield from tqdm(executor.map(function, items), title, len(items), mininterval=2)
     finally:
         executor.shutdown(kill_workers=True)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+OUTSIDE = "outside"
+"""The origin of recordings from other people's cameras and microphones, and their folder."""
 COLUMNS = {
     "recording": str,
     "path": str,
@@ -36,4 +38,4 @@ def read_manifest(path: Path) -> pd.DataFrame:
 
 def without_outside(table: pd.DataFrame) -> pd.DataFrame:
     """The catalogue is the benchmark, so outside recordings are reported beside it."""
-    return table[table.origin != "outside"]
+    return table[table.origin != OUTSIDE]

@@ -24,6 +24,7 @@ from skyfuse.pipeline.corpus.store import EMPTY
 from skyfuse.pipeline.evaluation.scoring import Scorer, drone_segments
 from skyfuse.pipeline.networks.saving import write_model
 from skyfuse.pipeline.workers import run_all
+from skyfuse.sensors.front_ends import KINDS
 from skyfuse.vocabulary import BACKGROUND
 
 THRESHOLDS = (0.5, 0.55, 0.6, 0.65, 0.7)
@@ -90,11 +91,11 @@ def calibrate(held: HeldOut, start: Calibration) -> Calibration:
         )
     ]
     thresholds = dict(start.min_confidence)
-    for sensor in sorted({case.member.sensor for case in cases if case.empty}):
-        own = [case for case in cases if case.member.sensor == sensor]
-        thresholds[sensor] = best_threshold(
-            {each: _errors(own, temperature, each) for each in THRESHOLDS}
-        )
+    # Both cameras share one, so that nothing hangs on telling them apart.
+    for kind in sorted({KINDS[case.member.sensor] for case in cases if case.empty}):
+        own = [case for case in cases if KINDS[case.member.sensor] == kind]
+        best = best_threshold({each: _errors(own, temperature, each) for each in THRESHOLDS})
+        thresholds |= {sensor: best for sensor in KINDS if KINDS[sensor] == kind}
     return Calibration(temperature=temperature, min_confidence=thresholds)
 
 

@@ -15,37 +15,43 @@ from skyfuse.engine.looks import form_opinions
 from skyfuse.engine.model_file import read_model
 from skyfuse.engine.runtime import Runtime, pad_tokens
 from skyfuse.pipeline.evaluation.figures import Figures
+from skyfuse.pipeline.networks.backbone import Backbone
 from skyfuse.pipeline.networks.export import load_network
 from skyfuse.pipeline.training.loop import tensors
-from skyfuse.sensors.front_ends import FRONT_ENDS, KINDS, FeatureSettings
+from skyfuse.sensors.front_ends import FRONT_ENDS, KINDS
 from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.video.records import Appearance, PicturedTracks
 from skyfuse.sensors.windows import WINDOW_S
 from skyfuse.vocabulary import CAMERAS, SENSORS, Sensor
 
 EVENT_S = 10
 EVENT_WINDOWS = round(EVENT_S / WINDOW_S)
+TRACKS = 4
 REPEATS = 15
 
 
 def default_size(path: Path) -> Figures:
-    network, info = load_network(path)
+    network, backbone = load_network(path)[0], Backbone().eval()
+
+    def encode(sensor: Sensor, rows: Rows) -> np.ndarray:
+        inputs = tensors(rows)
+        if sensor in CAMERAS:
+            inputs |= zip(Appearance.shapes(), backbone(inputs.pop("pictures")), strict=True)
+        return network.get_submodule(KINDS[sensor])(**inputs).detach().numpy()
 
     def run() -> None:
-        window = [
-            (sensor, network.get_submodule(KINDS[sensor])(**tensors(rows)).detach().numpy())
-            for sensor, rows in _full_window(info.features).items()
-        ]
+        window = [(sensor, encode(sensor, rows)) for sensor, rows in _full_window().items()]
         for tokens in (window, *([each] for each in window)):
             network.fusion(*map(torch.from_numpy, pad_tokens([tokens], window[0][1].shape[1])))
 
-    sample = f"a {EVENT_S} s event with all four sensors"
-    return size(network, run, EVENT_WINDOWS) | {"sample": sample}
+    sample = f"a {EVENT_S} s event with all four sensors, and {TRACKS} tracks in each camera"
+    return size(nn.ModuleList([network, backbone]), run, EVENT_WINDOWS) | {"sample": sample}
 
 
 def default_seconds(path: Path) -> float:
     """The network's time for that event: each sensor alone, and then all of them fused."""
     runtime = Runtime(*read_model(path), torch.get_num_threads())
-    window = _full_window(runtime.info.features)
+    window = _full_window()
 
     def run() -> None:
         alone = [
@@ -60,11 +66,12 @@ def default_seconds(path: Path) -> float:
     return median_seconds(run)
 
 
-def _full_window(features: FeatureSettings) -> dict[Sensor, Rows]:
+def _full_window() -> dict[Sensor, Rows]:
     window = {}
     for sensor in SENSORS:
-        count = getattr(features, sensor).tracks if sensor in CAMERAS else 1
-        window[sensor] = FRONT_ENDS[sensor].inputs.zeros(count)
+        count = TRACKS if sensor in CAMERAS else 1
+        record = PicturedTracks if sensor in CAMERAS else FRONT_ENDS[sensor].inputs
+        window[sensor] = record.zeros(count)
         for array in window[sensor].arrays().values():
             np.random.default_rng(0).random(dtype=np.float32, out=array)
     return window

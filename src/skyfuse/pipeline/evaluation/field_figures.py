@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from skyfuse.pipeline.evaluation.figures import Figures, counted, false_drone_segments
+from skyfuse.pipeline.evaluation.figures import Figures, alarms, calibration_error, counted, share
 from skyfuse.pipeline.evaluation.headline import set_name
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, DRONE
 
@@ -27,12 +27,14 @@ def field_headline(table: pd.DataFrame) -> Figures:
 
 
 def _figures(table: pd.DataFrame) -> Figures:
-    flyers, empty = table[table.label != BACKGROUND], table[table.label == BACKGROUND]
-    drones, others = flyers[flyers.label == DRONE], flyers[flyers.label != DRONE]
-    return {
+    flyers = table[table.label != BACKGROUND]
+    others, right = flyers[flyers.label != DRONE], table.answer == table.label
+    return alarms(table) | {
         "flyers_named": counted(flyers.answer == flyers.label),
-        "drones_found": counted(drones.answer == DRONE),
         "other_flyers_called_drones": counted(others.answer == DRONE),
-        "empty_alarming": counted(empty.answer != BACKGROUND),
-        "false_drone_segments": false_drone_segments(empty),
+        "calibration": {
+            "error": calibration_error(table),
+            "confidence_when_right": share(table.confidence[right]),
+            "confidence_when_wrong": share(table.confidence[~right]),
+        },
     }

@@ -70,6 +70,15 @@ def false_drone_segments(background: pd.DataFrame) -> Figures:
     return {"per_hour": segments / hours if hours else None, "segments": segments, "hours": hours}
 
 
+def alarms(table: pd.DataFrame) -> Figures:
+    empty, drones = table[table.label == BACKGROUND], table[table.label == DRONE]
+    return {
+        "drones_found": counted(drones.answer == DRONE),
+        "empty_alarming": counted(empty.answer != BACKGROUND),
+        "false_drone_segments": false_drone_segments(empty),
+    }
+
+
 def false_alarms(table: pd.DataFrame) -> Figures:
     return {"false_alarm_rate": share(table.answer != BACKGROUND), "count": len(table)}
 

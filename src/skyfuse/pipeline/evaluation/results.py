@@ -7,17 +7,17 @@ from skyfuse.pipeline.corpus.events import SINGLE
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.evaluation.figures import (
     Figures,
+    alarms,
     by_class,
     calibration_error,
     counted,
     drone_rates,
-    false_drone_segments,
     grouped,
     intervals,
     summary,
 )
 from skyfuse.pipeline.evaluation.headline import whole_set_name
-from skyfuse.vocabulary import BACKGROUND, DRONE
+from skyfuse.vocabulary import DRONE
 
 SVANSTROM = "svanstrom/"
 
@@ -59,20 +59,9 @@ def recording_figures(table: pd.DataFrame, classes: list[str], resamples: int) -
         figures["own"] = summary(own) | {"by_sensor": by_sensor(own)}
     everything = table[table.kind == SINGLE].drop_duplicates("recording")
     if len(outside := everything.drop(once.index)):
-        figures["outside"] = {
-            name: _outside_figures(rows) for name, rows in outside.groupby("sensor")
-        }
+        figures["outside"] = {name: alarms(rows) for name, rows in outside.groupby("sensor")}
         figures["with_outside"] = summary(everything) | {"by_sensor": grouped(everything, "sensor")}
     return figures
-
-
-def _outside_figures(table: pd.DataFrame) -> Figures:
-    empty, drones = table[table.label == BACKGROUND], table[table.label == DRONE]
-    return {
-        "drones_found": counted(drones.answer == DRONE),
-        "empty_alarming": counted(empty.answer != BACKGROUND),
-        "false_drone_segments": false_drone_segments(empty),
-    }
 
 
 def _drone_figures(table: pd.DataFrame) -> Figures:

@@ -30,6 +30,7 @@ class Scorer:
         self.corpus, self.runtime, self.info = corpus, runtime, runtime.info
         self._looks: dict[Member, list[Look]] = {}
         self._verdicts: dict[tuple[Member, ...], Verdict] = {}
+        self._unseen: dict[str, pd.DataFrame] = {}
         self._windows = corpus.inputs.windows.to_records()
 
     def verdict(self, *members: Member) -> Verdict:
@@ -64,8 +65,11 @@ class Scorer:
 
     def unseen(self, model: str) -> pd.DataFrame:
         """The manifest's rows in a model's test part, less any that a starting model had seen."""
-        rows = self.corpus.manifest.loc[self.corpus.recordings(model, TEST)]
-        return rows[~rows[["sha256", "content"]].isin(set(self.info.trained_on)).any(axis=1)]
+        if model not in self._unseen:
+            rows = self.corpus.manifest.loc[self.corpus.recordings(model, TEST)]
+            seen = rows[["sha256", "content"]].isin(set(self.info.trained_on)).any(axis=1)
+            self._unseen[model] = rows[~seen]
+        return self._unseen[model]
 
     def background(self, rows: pd.DataFrame) -> list[Member]:
         """Those of the recordings that are background, and the empty regions of the others."""

@@ -6,16 +6,21 @@ from pathlib import Path
 
 import onnx
 import torch
-from onnx import numpy_helper
+from onnx import compose, numpy_helper, utils
 from torch import Tensor, nn
 
-from skyfuse.engine.model_file import ModelInfo, read_model
+from skyfuse.engine.graph import SEEN
+from skyfuse.engine.model_file import FORMAT_VERSION, ModelInfo, read_model
+from skyfuse.pipeline.networks.backbone import Backbone
 from skyfuse.pipeline.networks.fusion import Network
 from skyfuse.pipeline.networks.layers import WIDTH
 from skyfuse.sensors.front_ends import INPUTS
+from skyfuse.sensors.video.records import Appearance, PicturedTracks
 from skyfuse.vocabulary import SkyfuseError
 
 PREFIX = "network."
+OPSET = 17
+_SEEN = [SEEN + name for name in Appearance.shapes()]
 
 
 class _SideBySide(nn.Module):
@@ -34,7 +39,31 @@ class _SideBySide(nn.Module):
         return (*tokens, *self.network.fusion(*given))
 
 
-def to_graph(network: Network) -> bytes:
+def backbone_graph(backbone: Backbone) -> bytes:
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            backbone.eval(),
+            (torch.zeros(2, *PicturedTracks.shapes()["pictures"]),),
+            file,  # type: ignore[arg-type]
+            input_names=["pictures"],
+            output_names=_SEEN,
+            dynamic_axes={"pictures": {0: "picture_rows"}},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(file.getvalue())
+    # Its inner names must not meet those of the network that it will stand beside.
+    own = compose.add_prefix(model, "backbone.", rename_inputs=False, rename_outputs=False)
+    return own.SerializeToString()
+
+
+def backbone_of(path: Path) -> bytes:
+    model = onnx.load_from_string(_read_current(path)[0])
+    return utils.Extractor(model).extract_model(["pictures"], _SEEN).SerializeToString()
+
+
+def to_graph(network: Network, backbone: bytes) -> bytes:
     examples: dict[str, Tensor] = {}
     axes: dict[str, dict[int, str]] = {}
     for kind, record in INPUTS.items():
@@ -53,19 +82,33 @@ def to_graph(network: Network) -> bytes:
             input_names=list(examples),
             output_names=[*(f"{kind}_tokens" for kind in INPUTS), "log_odds", "token_log_odds"],
             dynamic_axes=axes,
-            opset_version=17,
+            opset_version=OPSET,
             dynamo=False,
             # Together these keep each weight under its own name, so that torch can take it back.
             do_constant_folding=False,
             keep_initializers_as_inputs=True,
         )
     model = onnx.load_from_string(file.getvalue())
-    del model.graph.input[len(examples) :]
+    inputs = [each for each in model.graph.input if each.name in examples]
+    del model.graph.input[:]
+    model.graph.input.extend(inputs)
+    model.graph.MergeFrom(onnx.load_from_string(backbone).graph)
     return model.SerializeToString()
 
 
-def load_network(path: Path) -> tuple[Network, ModelInfo]:
+def _read_current(path: Path) -> tuple[bytes, ModelInfo]:
     graph, info = read_model(path)
+    if info.format_version != FORMAT_VERSION:
+        raise SkyfuseError(
+            f"{path} has model format {info.format_version}. It still predicts, but training "
+            f"starts only from format {FORMAT_VERSION}: tune the shipped model on the same "
+            "recordings."
+        )
+    return graph, info
+
+
+def load_network(path: Path) -> tuple[Network, ModelInfo]:
+    graph, info = _read_current(path)
     stored = {
         weight.name.removeprefix(PREFIX): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load_from_string(graph).graph.initializer
@@ -73,5 +116,7 @@ def load_network(path: Path) -> tuple[Network, ModelInfo]:
     network = Network(len(info.classes) - 1)
     missing = network.load_state_dict(stored, strict=False).missing_keys
     if any(not name.endswith("num_batches_tracked") for name in missing):
-        raise SkyfuseError(f"{path} has no float weights to start from. Use the float model.")
+        raise SkyfuseError(
+            f"{path} has other layers than this network, so it cannot be started from"
+        )
     return network.eval(), info

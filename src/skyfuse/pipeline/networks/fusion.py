@@ -9,6 +9,7 @@ from skyfuse.pipeline.networks.radar import RadarEncoder
 from skyfuse.pipeline.networks.sound import SoundEncoder
 from skyfuse.pipeline.networks.track import TrackEncoder
 from skyfuse.sensors.front_end import Kind
+from skyfuse.sensors.front_ends import INPUTS, KINDS
 from skyfuse.vocabulary import SENSORS
 
 HEADS = 4
@@ -39,7 +40,7 @@ class Fusion(nn.Module):
         super().__init__()
         self.read = nn.Linear(WIDTH, WIDTH)
         self.weigh = nn.Linear(flying, WIDTH, bias=False)
-        self.sensor = nn.Linear(len(SENSORS), WIDTH, bias=False)
+        self.sensor = nn.Linear(len(INPUTS), WIDTH, bias=False)
         self.blocks = nn.ModuleList([Block(), Block()])
         self.revise = nn.Linear(WIDTH, flying)
         # Untrained, it leaves each token's own evidence as it is.
@@ -54,14 +55,21 @@ class Fusion(nn.Module):
         description, evidence = tokens[..., :WIDTH], tokens[..., WIDTH:]
         belongs = sensors[..., None] == torch.arange(len(SENSORS), device=sensors.device)
         x = self.read(description) + self.weigh(torch.tanh(evidence / 4))
-        x = x + self.sensor(belongs.float())
+        # Both cameras are one to it, so that nothing hangs on telling them apart.
+        kinds = torch.tensor([[KINDS[each] == kind for kind in INPUTS] for each in SENSORS])
+        x = x + self.sensor(belongs.float() @ kinds.float())
         for block in self.blocks:
             x = block(x, sensors >= 0)
         evidence = evidence + self.revise(x)
 
-        # A camera's tracks are alternatives, so their odds add up.
+        # A camera is as sure as its surest track: sixty doubtful ones do not make a target.
+        # What it is, all say together, each by how sure it is that it flies.
         odds = evidence.clamp(NEVER, -NEVER).exp()
-        by_sensor = (belongs.float().transpose(1, 2) @ odds + 1e-13).log()
+        flying = odds.sum(dim=2, keepdim=True)
+        surest = (belongs * flying).amax(dim=1)[..., None]
+        says = odds / flying * (flying / (1 + flying)).clamp(min=1e-3) ** 4
+        shares = belongs.float().transpose(1, 2) @ says
+        by_sensor = (surest * shares / (shares.sum(dim=2, keepdim=True) + 1e-15) + 1e-13).log()
         # Sensors are independent witnesses, of which at least one has noticed the target:
         # odds = product of (1 + a sensor's odds) - 1. One that notices nothing changes nothing.
         total = softplus(by_sensor).sum(dim=1)
@@ -80,6 +88,11 @@ class Network(nn.Module):
     @torch.no_grad()
     def silence(self, kind: Kind) -> None:
         """Make an encoder that has had nothing to learn from answer background, not at random."""
-        last = {"track": self.track.flies[1], "sound": self.sound.vote, "radar": self.radar.vote}
-        last[kind].get_parameter("weight").zero_()
-        last[kind].get_parameter("bias").fill_(NEVER)
+        if kind == "track":
+            last = [judge.get_submodule("2") for judge in self.track.detector.judges]
+        else:
+            layers = self.get_submodule(kind).named_children()
+            last = [layer for name, layer in layers if name.endswith("vote")]
+        for layer in last:
+            layer.get_parameter("weight").zero_()
+            layer.get_parameter("bias").fill_(NEVER)

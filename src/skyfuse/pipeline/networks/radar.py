@@ -1,4 +1,4 @@
-"""The radar encoder: a small convolutional network over the micro-Doppler spectrum."""
+"""The radar encoder: a small convolutional network over the spectrum and the rhythm."""
 
 import torch
 from torch import Tensor, nn
@@ -21,9 +21,14 @@ class RadarEncoder(nn.Module):
         self.spectrum = nn.Sequential(
             conv1d(1, 12, 7, 2), conv1d(12, 16, 5, 2), conv1d(16, 16, 5, 2), nn.Flatten()
         )
-        self.describe = dense(2 * BINS, WIDTH, 0.2)
+        self.beat = nn.Sequential(
+            conv1d(2, 12, 7, 2), conv1d(12, 16, 5, 2), conv1d(16, 16, 5, 2), conv1d(16, 16, 5)
+        )
+        self.describe = dense(2 * BINS + 32, WIDTH, 0.2)
         self.vote = nn.Linear(WIDTH, flying)
 
-    def forward(self, doppler: Tensor) -> Tensor:
-        description = self.describe(self.spectrum(doppler[:, None]))
+    def forward(self, doppler: Tensor, rhythm: Tensor) -> Tensor:
+        beat = self.beat(4 * rhythm)
+        found = [self.spectrum(doppler[:, None]), beat.amax(dim=2), beat.mean(dim=2)]
+        description = self.describe(torch.cat(found, dim=1))
         return torch.cat([description, self.vote(description)], dim=1)

@@ -1,9 +1,7 @@
 """Writes model files, and makes variants of a graph. It needs no torch."""
 
 import hashlib
-import logging
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
@@ -35,21 +33,3 @@ def untrained_fusion(graph: bytes) -> bytes:
         zeros = np.zeros_like(numpy_helper.to_array(weights[name]))
         weights[name].CopyFrom(numpy_helper.from_array(zeros, name))
     return model.SerializeToString()
-
-
-def to_int8(graph: bytes) -> bytes:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / "int8.onnx"
-        logging.disable(logging.WARNING)
-        try:
-            quantize_dynamic(
-                onnx.load_from_string(graph),
-                path,
-                op_types_to_quantize=["Conv", "MatMul"],
-                weight_type=QuantType.QUInt8,
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        return path.read_bytes()

@@ -1,125 +1,75 @@
-"""The sound encoder. It measures what rotors do, and leaves a small network only to weigh that.
+"""The sound encoder. No part of it knows a pitch, so a toy and a heavy drone can look alike."""
 
-Given the spectrogram itself, a network learns the few recorded drones by heart.
-"""
-
-import math
-from itertools import pairwise
-
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skyfuse.pipeline.networks.layers import WIDTH, dense
-from skyfuse.sensors.sound.features import BINS, ENVELOPE_STEPS, FRAMES
+from skyfuse.pipeline.networks.layers import WIDTH, conv, dense
+from skyfuse.pipeline.networks.sound_measures import MEASURES, SoundMeasures, smoothing
+from skyfuse.sensors.sound.features import BINS, FRAMES, place_of
 
-SPACINGS = BEATS = 192
-LAGS = (0, 1, 2, 5, 12)
-"""In frames of 60 ms. A drone's lines last, but wander; a machine's stay; noise has none."""
-MEASURES = 232
-
-
-def smoothing(bins: int, outputs: int, width: float) -> Tensor:
-    """A matrix [bins, outputs] of Gaussian averages, `width` bins wide."""
-    centres = (torch.arange(outputs) + 0.5) * bins / outputs - 0.5
-    weights = torch.exp(-0.5 * ((torch.arange(bins)[:, None] - centres) / width) ** 2)
-    weights = weights * (weights > 1e-6)  # Denormal numbers slow a processor a hundredfold.
-    return weights / weights.sum(dim=0)
+HARMONICS = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10)
+"""Of the rate at which blades pass. The halves tell a line from the noise beside it."""
+PITCHES_HZ = np.geomspace(60, 1900, 192)
 
 
-def bands(*edges: int) -> Tensor:
-    """A matrix that averages between successive edges."""
-    bins = torch.arange(edges[-1])
-    return torch.stack([((a <= bins) & (bins < b)) / (b - a) for a, b in pairwise(edges)], dim=1)
-
-
-def persistence(values: Tensor, groups: Tensor) -> list[Tensor]:
-    """How much of a pattern [rows, frames, bins] is still there after each lag."""
-    products = ((values[:, lag:] * values[:, : FRAMES - lag]).mean(dim=1) for lag in LAGS)
-    return [squashed(product @ groups) for product in products]
-
-
-def sharpness(lines: Tensor, groups: Tensor) -> list[Tensor]:
-    """How alike nearby bins are, in one frame and the next: wide lines, and lines that glide."""
-    now, then = lines[:, 1:], lines[:, :-1]
-    wide = [lines * lines.roll(bins, 2) for bins in (2, 4, 8)]
-    gliding = [(now * then.roll(bins, 2) + then * now.roll(bins, 2)) / 2 for bins in (1, 3, 6)]
-    return [squashed(product.mean(dim=1) @ groups) for product in wide + gliding]
-
-
-def squashed(values: Tensor) -> Tensor:
-    """Bounded, yet sensitive to both faint and strong values."""
-    return torch.tanh(values / 2) + torch.tanh(15 * values)
+def _pooled(maps: Tensor) -> Tensor:
+    """The best pitch counts, wherever it is."""
+    return torch.cat([maps.mean(dim=2).amax(dim=2), maps.mean(dim=(2, 3))], dim=1)
 
 
 class SoundEncoder(nn.Module):
+    """Two ears add their votes: one learns the look of lines, and one weighs fixed measures."""
+
     coarse: Tensor
     fine: Tensor
-    cosines: Tensor
-    fourier: Tensor
-    pitches: Tensor
-    spacings: Tensor
-    rates: Tensor
+    stack: Tensor
 
     def __init__(self, flying: int) -> None:
         super().__init__()
-        bins = (torch.arange(BINS)[:, None] + 1) * math.pi
-        turns = torch.arange(ENVELOPE_STEPS)[:, None] * torch.arange(1, BEATS + 1)
-        turns = turns % ENVELOPE_STEPS * (2 * math.pi / ENVELOPE_STEPS)
-        taper = torch.hann_window(ENVELOPE_STEPS)[:, None] / ENVELOPE_STEPS**0.5
-        cosines = torch.cos(bins / 512 * (8 + torch.arange(SPACINGS))) * torch.cos(bins / 2 / BINS)
-        constants = {
-            "coarse": smoothing(BINS, 24, 10),
-            "fine": smoothing(24, BINS, 0.6),
-            "cosines": cosines / 12,
-            "fourier": torch.cat([turns.cos(), turns.sin()], dim=1) * taper,
-            "pitches": bands(2, 16, 40, 90, 170, 300, BINS),
-            "spacings": bands(0, 12, 28, 52, 84, 128, SPACINGS),
-            "rates": bands(0, 3, 8, 16, 28, 48, 80, 128, BEATS),
-        }
-        for name, matrix in constants.items():
-            self.register_buffer(name, matrix, persistent=False)
-        self.describe = nn.Sequential(
-            nn.BatchNorm1d(MEASURES), dense(MEASURES, 128, 0.2), dense(128, WIDTH, 0.2)
+        places = place_of(np.outer(PITCHES_HZ, HARMONICS)).astype(int).clip(max=BINS)
+        self.register_buffer("stack", torch.from_numpy(places.ravel()), persistent=False)
+        self.register_buffer("coarse", smoothing(BINS, 24, 12), persistent=False)
+        self.register_buffer("fine", smoothing(24, BINS, 0.6), persistent=False)
+        self.combs = nn.Sequential(
+            conv(len(HARMONICS), 16, 2), conv(16, 32, 2), conv(32, 32, 2), conv(32, 48)
         )
-        self.vote = nn.Linear(WIDTH, flying)
+        self.lines = nn.Sequential(
+            nn.Conv2d(5, 16, (4, 3), (2, 1), 1, bias=False), nn.BatchNorm2d(16), nn.ReLU(),
+            conv(16, 32, 2), conv(32, 32, 2), conv(32, 48),
+        )  # fmt: skip
+        self.measures = SoundMeasures()
+        self.scale = nn.BatchNorm1d(MEASURES)
+        self.weigh_measures = nn.Sequential(dense(MEASURES, 128, 0.15), dense(128, WIDTH // 2, 0.1))
+        self.weigh_maps = dense(4 * 48, WIDTH // 2)
+        self.measures_vote = nn.Linear(WIDTH // 2, flying)
+        self.maps_vote = nn.Linear(WIDTH // 2, flying)
+
+    def opinions(self, spectrogram: Tensor, envelopes: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The description, and each ear's log odds against background."""
+        # Without its smooth part, which is the microphone's and the weather's.
+        smooth = spectrogram @ self.coarse @ self.fine
+        lines = (spectrogram - smooth).clamp(min=-3)
+        swell = (smooth - smooth.mean(dim=1, keepdim=True)).clamp(-4, 4) / 2
+        # Combs are slow, so pairs of frames do for them.
+        combs = nn.functional.pad((lines[:, ::2] + lines[:, 1::2]) / 2, (0, 1))
+        combs = (
+            combs.index_select(2, self.stack)
+            .view(-1, FRAMES // 2, len(PITCHES_HZ), len(HARMONICS))
+            .permute(0, 3, 1, 2)
+        )
+        # Four bins to a step, as channels: a first layer of one channel would be slow.
+        steps = torch.cat([lines.view(-1, FRAMES, BINS // 4, 4), swell[..., ::4, None]], dim=3)
+        steps = steps.permute(0, 3, 1, 2)
+        maps = self.weigh_maps(
+            torch.cat([_pooled(self.combs(combs)), _pooled(self.lines(steps))], dim=1)
+        )
+        measures = self.weigh_measures(self.scale(self.measures(spectrogram, lines, envelopes)))
+        return torch.cat([maps, measures], dim=1), [
+            self.maps_vote(maps),
+            self.measures_vote(measures),
+        ]
 
     def forward(self, spectrogram: Tensor, envelopes: Tensor) -> Tensor:
-        measures = [*self._harmonics(spectrogram), *self._loudness(spectrogram)]
-        description = self.describe(torch.cat([*measures, *self._beats(envelopes)], dim=1))
-        return torch.cat([description, self.vote(description)], dim=1)
-
-    def _harmonics(self, spectrogram: Tensor) -> list[Tensor]:
-        # Without its smooth part, which is the microphone's and the weather's.
-        lines = (spectrogram - spectrogram @ self.coarse @ self.fine).clamp(min=-3)
-        cepstrum = lines @ self.cosines
-        return [
-            *persistence(lines, self.pitches),
-            *sharpness(lines, self.pitches),
-            *persistence(cepstrum, self.spacings),
-            ((lines.relu() ** 3).mean(dim=1) @ self.pitches + 0.01).log(),
-            (cepstrum.relu().square().square().mean(dim=1) @ self.spacings + 1e-3).log(),
-            (cepstrum.mean(dim=1).relu() ** 4 @ self.spacings + 1e-4).log(),
-            (lines.mean(dim=1).relu() ** 3 @ self.pitches + 1e-3).log(),
-        ]
-
-    def _loudness(self, spectrogram: Tensor) -> list[Tensor]:
-        levels = spectrogram @ self.pitches  # [rows, frames, bands]
-        mean = levels.mean(dim=1)
-        changes = [levels - mean[:, None], *(levels[:, n:] - levels[:, :-n] for n in (1, 4))]
-        return [
-            mean - mean.mean(dim=1, keepdim=True),
-            *((change.abs().mean(dim=1) + 0.01).log() for change in changes),
-        ]
-
-    def _beats(self, envelopes: Tensor) -> list[Tensor]:
-        spectrum = (envelopes - envelopes.mean(dim=2, keepdim=True)) @ self.fourier
-        power = spectrum[..., :BEATS].square() + spectrum[..., BEATS:].square() + 0.02
-        peaks = [
-            (each**3 @ self.rates).log() / 3 - (each @ self.rates).log()
-            for each in (power[:, 0], power[:, 1], power[:, 1:].mean(dim=1), power.mean(dim=1))
-        ]
-        # One engine or throat pulses in all bands at once. Several propellers do not.
-        levels, together = power @ self.rates, spectrum[:, 1:] * spectrum[:, :-1]
-        together = (together[..., :BEATS] + together[..., BEATS:]) @ self.rates
-        coherence = together / (levels[:, 1:] * levels[:, :-1]).sqrt()
-        return [levels.log().flatten(1), coherence.flatten(1), *peaks]
+        description, (one, other) = self.opinions(spectrogram, envelopes)
+        return torch.cat([description, one + other], dim=1)

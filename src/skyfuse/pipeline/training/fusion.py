@@ -15,16 +15,19 @@ from skyfuse.pipeline.networks.fusion import Network
 from skyfuse.pipeline.networks.layers import WIDTH
 from skyfuse.pipeline.params import TrainSettings
 from skyfuse.pipeline.training.examples import Examples
-from skyfuse.pipeline.training.loop import Progress, run_steps, tensors
+from skyfuse.pipeline.training.loop import Progress, accuracy, run_steps, tensors
 from skyfuse.sensors.front_end import Kind
 from skyfuse.sensors.front_ends import KINDS
-from skyfuse.vocabulary import BACKGROUND, DRONE, Sensor
+from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor
 
-RESTRAINT = 0.04
-"""The penalty on revising a token's evidence, which on new scenes is worth more than it seems."""
+RESTRAINT = {"track": 1.0, "sound": 0.04, "radar": 0.04}
+"""The penalty on revising a token's evidence, which on new scenes is worth more than it seems.
+
+Events hold few streets and no snow, so unrestrained it would undo the detector's caution."""
 WEIGHTS = {BACKGROUND: 2.5, DRONE: 2.0}
 """Events are balanced, but real skies are mostly empty, and a drone is the worst thing to miss."""
 CHUNK = 64
+MOST_TRACKS = 4
 MOMENTS_OF_DECLARED = 10
 
 
@@ -52,6 +55,7 @@ def fit_fusion(
     taught = torch.isin(torch.arange(len(order)), targets)
     ignored = -1e4 * ~taught * (settings.start_from is not None)
 
+    restraints = torch.tensor([RESTRAINT[KINDS[sensor]] for sensor in SENSORS])
     weights = torch.tensor([WEIGHTS.get(name, 1.0) for name in order])
 
     def score() -> tuple[Tensor, float]:
@@ -60,11 +64,10 @@ def fit_fusion(
         tokens, sensors = map(torch.from_numpy, padded)
         log_odds, evidence = network.fusion(tokens, sensors)
         logits = pad(log_odds, (1, 0)) + ignored
-        revision = (evidence - tokens[..., WIDTH:])[sensors >= 0].square().mean()
+        revisions = (evidence - tokens[..., WIDTH:]).square().mean(dim=2) * restraints[sensors]
         # Not smoothed: sensors that agree should be allowed to be sure.
         loss = torch.nn.functional.cross_entropy(logits, targets[batch], weights)
-        accuracy = (logits.argmax(dim=1) == targets[batch]).float().mean().item()
-        return loss + RESTRAINT * revision, accuracy
+        return loss + revisions[sensors >= 0].mean(), accuracy(logits, targets[batch])
 
     rate = settings.learning_rate / 4
     return run_steps("fusion", network.fusion, settings.steps.fusion, rate, score)
@@ -95,6 +98,8 @@ def _moments(
                 elif now is None or now < len(own):
                     window = rng.choice(own) if now is None else own[now]
                     numbers = first_rows[window] + np.arange(counts[window])
+                    # Or the number of tracks would tell a street from a sky, and hide a swarm.
+                    numbers = numbers[:MOST_TRACKS]
                     rows.append((member.sensor, numbers))
                     shown |= {labels[kind][number] for number in numbers}
             # A window in which the target was not found must not teach that clutter is one.
@@ -118,7 +123,8 @@ def _encode(
         numbers = np.unique(np.concatenate([np.zeros(0, int), *wanted]))
         for start in range(0, len(numbers), CHUNK):
             chunk = numbers[start : start + CHUNK]
-            encoded = network.get_submodule(kind)(**tensors(each.varied(chunk, rng))).numpy()
+            rows = each.varied(chunk, each.rows.label.reindex(chunk).to_numpy(), rng)
+            encoded = network.get_submodule(kind)(**tensors(rows)).numpy()
             tokens |= {(kind, n): token for n, token in zip(chunk, encoded, strict=True)}
     return [
         [

@@ -35,7 +35,7 @@ def label_rows(
     if judge and len(unboxed):
         unboxed = unboxed.assign(score=unboxed.score * judge(unboxed.index.to_numpy()))
     label = boxed.where(boxed.isin(corpus.classes)).astype(object).fillna(guess_targets(unboxed))
-    return rows.assign(label=label, salience=salience)
+    return rows.assign(label=label)
 
 
 def guess_targets(tracks: pd.DataFrame) -> pd.Series:

@@ -18,9 +18,9 @@ Trainer = Callable[..., list[Progress]]
 """Takes a model's name, and writes that model to `path`."""
 
 
-def work_folder(corpus: Corpus, settings: object, start: Path | None, cache: Path) -> Path:
+def work_folder(corpus: Corpus, settings: object, files: Sequence[Path], cache: Path) -> Path:
     """Where a run keeps its finished models and checkpoints: named by all that they depend on."""
-    sources = [*sorted(corpus.inputs.folder.iterdir()), *filter(None, [start])]
+    sources = [*sorted(corpus.inputs.folder.iterdir()), *files]
     tables = corpus.manifest, corpus.labels, corpus.events, corpus.splits
     made_from = [table.to_csv() for table in tables], list(map(file_digest, sources))
     key = digest(code_digest("**/*.py"), versions("torch", "onnx"), settings, made_from)

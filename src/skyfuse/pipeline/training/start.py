@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import torch
+
 from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model
 from skyfuse.pipeline.networks.export import load_network
 from skyfuse.pipeline.networks.fusion import Network
 from skyfuse.sensors.front_ends import FeatureSettings
+from skyfuse.sensors.video.records import SUBJECTS
 from skyfuse.vocabulary import BACKGROUND, SkyfuseError
 
 UNHEARD_OF = -6.0
@@ -29,6 +32,8 @@ def starting_network(
     flying = flying_classes(classes)
     network = Network(len(flying))
     if start_from is None:
+        named = torch.tensor([[float(name == subject) for subject in SUBJECTS] for name in flying])
+        network.track.namer.drawn_vote.weight.data = named
         return network, ModelInfo(classes=classes, features=features, trained_on=[])
     earlier, info = load_network(starting_path(start_from))
     if info.features != features:
@@ -39,7 +44,8 @@ def starting_network(
     weights = network.state_dict()
     for name, old in earlier.state_dict().items():
         if "vote" in name or "revise" in name:
-            weights[name].fill_(UNHEARD_OF if name in ("sound.vote.bias", "radar.vote.bias") else 0)
+            against_background = name.startswith(("sound", "radar")) and name.endswith("bias")
+            weights[name].fill_(UNHEARD_OF if against_background else 0)
             weights[name][here] = old[there]
         elif "weigh." in name:
             weights[name].zero_()[:, here] = old[:, there]
@@ -51,6 +57,7 @@ def starting_network(
 def draw_back(network: Network, start_from: str, classes: list[str]) -> None:
     """Move fine-tuned weights most of the way back, unless there was a new class to learn."""
     _, info = read_model(starting_path(start_from))
+    assert isinstance(info.features, FeatureSettings)
     if set(classes) <= set(info.classes):
         start, _ = starting_network(start_from, classes, info.features)
         for tuned, before in zip(network.parameters(), start.parameters(), strict=True):

@@ -85,7 +85,7 @@ def _maker(extractor: Extractor, sensor: Sensor, settings: FeatureSettings) -> s
     recipe, own = (Path(inspect.getfile(each)) for each in (extractor, FRONT_ENDS[sensor]))
     sources = recipe.relative_to(PACKAGE), own.relative_to(PACKAGE).with_name("*.py")
     code = code_digest(*SHARED_CODE, *map(str, sources))
-    return digest(code, versions(), sensor, getattr(settings, sensor))
+    return digest(code, versions(), sensor, settings.of(sensor))
 
 
 def _run(job: Job) -> str | None:

@@ -7,7 +7,7 @@ from skyfuse.pipeline.corpus.extraction.empty import Region
 from skyfuse.pipeline.corpus.extraction.extracted import Extracted, thinned
 from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, DEGRADED, EMPTY, FARTHER, WHOLE
 from skyfuse.pipeline.simulate.conditions import CONDITIONS, farther
-from skyfuse.read import Source, Video, from_array
+from skyfuse.read import Source, Video
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.video.front_end import CameraFrontEnd
 from skyfuse.sensors.windows import windows
@@ -42,25 +42,22 @@ def _video(
     raw: list[np.ndarray] = []
     processed, backdrops = [], []
     conditions = [list(CONDITIONS.values())[index] for index in rng.permutation(len(CONDITIONS))]
-    near, scale = video.placement(camera.settings.short_side), rng.uniform(*FARTHER_SCALE)
+    near, scale = camera.placement(video), rng.uniform(*FARTHER_SCALE)
     far = near._replace(scale_x=near.scale_x / scale, scale_y=near.scale_y / scale)
 
     for window in windows(camera.read(video), camera.rate):
         span, frames, index = window.span, window.signal(), len(raw)
         extracted.add(WHOLE, span, tracks := camera.describe(frames), near)
         if empty and (part := empty.of(frames, near)) is not None:
-            # Through the reader, so that it is scaled just as a cropped file would be.
-            cropped = from_array(part, camera.rate, video.sensor)
-            assert isinstance(cropped, Video)
-            extracted.add(EMPTY, span, camera.describe(np.concatenate(list(camera.read(cropped)))))
+            extracted.add(EMPTY, span, camera.describe(np.ascontiguousarray(part)))
         if span.bridging:
             continue
         processed += [thinned(crops, 512) / 255 for crops in tracks.crops]
         raw.append(thinned(frames) / 255)
         backdrops.append(cv2.resize(frames[0], BACKDROP_SIZE, interpolation=cv2.INTER_AREA))
         extracted.add(FARTHER, span, camera.describe(farther(frames, scale)), far)
-        if index % 2 == 0:
-            condition = conditions[index // 2 % len(conditions)]
+        if index % 3 == 1:
+            condition = conditions[index // 3 % len(conditions)]
             degraded = condition(frames, rng.uniform(*SEVERITY), rng)
             extracted.add(DEGRADED, span, camera.describe(degraded), near)
     extracted.summarise(raw, processed, backdrops)

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from skyfuse.pipeline.corpus.ingest.catalogue import Entry, parse_entry
 from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest.table import parse_table
+from skyfuse.pipeline.corpus.manifest import OUTSIDE
 
-OUTSIDE = "outside"
 PUBLIC_CLASSES = ("airplane", "background", "bird", "drone", "helicopter")
 TRAIN, BACKDROP, FIELD = USES = "train", "backdrop", "field"
 HEADINGS = (

@@ -1,0 +1,68 @@
+"""Tunes the backbone on drawn pictures alone. It sees no recording, so every fold may use it."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from skyfuse.pipeline.networks.backbone import Backbone
+from skyfuse.pipeline.simulate.pictures.portraits import portraits
+from skyfuse.pipeline.training.loop import accuracy, run_steps
+from skyfuse.pipeline.workers import run_all
+
+BATCH = 64
+LEARNING_RATE = 2.5e-3
+PORTRAITS_A_JOB = 3000
+
+
+def draw_portraits(count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    seeds = [[seed, start] for start in range(0, count, PORTRAITS_A_JOB)]
+    drawn = run_all("Drawing", partial(portraits, min(count, PORTRAITS_A_JOB)), seeds)
+    pictures, subjects = map(np.concatenate, zip(*drawn, strict=True))
+    return pictures[:count], subjects[:count]
+
+
+def pretrained_weights(name: str | None) -> Path | None:
+    """From the Hugging Face hub, or from its cache on this machine."""
+    return Path(hf_hub_download(name, "model.safetensors")) if name else None
+
+
+def tune_backbone(
+    weights: Path | None,
+    pictures: np.ndarray,
+    subjects: np.ndarray,
+    steps: int,
+    rng: np.random.Generator,
+) -> Backbone:
+    backbone = Backbone(load_file(weights) if weights else None).eval()
+    backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    backbone.trunk.requires_grad_(False)
+    # Depthwise kernels are a twentieth of the weights, but would take a third of the time.
+    for layer in backbone.tuned.modules():
+        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+            layer.requires_grad_(False)
+    passes = steps * BATCH // len(pictures) + 1
+    order = np.concatenate([rng.permutation(len(pictures)) for _ in range(passes)])
+    batches = (order[start : start + BATCH] for start in range(0, len(order), BATCH))
+
+    def score() -> tuple[Tensor, float]:
+        batch = next(batches)
+        targets = torch.from_numpy(subjects[batch])
+        _, logits = backbone.recognise(backbone.edges(_moved(pictures[batch], rng)))
+        loss = nn.functional.cross_entropy(logits, targets, label_smoothing=0.02)
+        return loss, accuracy(logits, targets)
+
+    learning = nn.ModuleList([backbone.tuned, backbone.shape, backbone.subject])
+    run_steps("backbone", learning, steps, LEARNING_RATE, score)
+    return backbone
+
+
+def _moved(pictures: np.ndarray, rng: np.random.Generator) -> Tensor:
+    """Mirrored and shifted, so that a picture differs from one pass to the next."""
+    side, (x, y) = pictures.shape[-1], rng.integers(7, size=2)
+    padded = np.pad(pictures[..., :: rng.choice([-1, 1])], [(0, 0), (3, 3), (3, 3)], "edge")
+    return torch.from_numpy(padded[:, y : y + side, x : x + side].astype(np.float32))
