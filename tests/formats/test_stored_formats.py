@@ -8,10 +8,12 @@ import pytest
 
 import frozen_recordings
 import skyfuse
+from skyfuse.engine.model_file import FORMAT_VERSION
 from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
 
 HERE = Path(__file__).parent
-ANSWERS = json.loads((HERE / "model-1" / "answers.json").read_text())
+FORMATS = range(1, FORMAT_VERSION + 1)
+ANSWERS = {n: json.loads((HERE / f"model-{n}" / "answers.json").read_text()) for n in FORMATS}
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
 
 
@@ -23,11 +25,12 @@ def recordings(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def model():
-    return skyfuse.Model(HERE / "model-1" / "model.onnx")
+def models():
+    return {n: skyfuse.Model(HERE / f"model-{n}" / "model.onnx") for n in FORMATS}
 
 
-def test_a_format_1_model_keeps_its_classes_and_thresholds(model):
+def test_a_format_1_model_keeps_its_classes_and_thresholds(models):
+    model = models[1]
     calibration = model.runtime.info.calibration
     assert model.classes == CLASSES
     assert calibration.temperature == 1.06
@@ -39,9 +42,10 @@ def test_a_format_1_model_keeps_its_classes_and_thresholds(model):
     }
 
 
-@pytest.mark.parametrize("name", ANSWERS)
-def test_a_format_1_model_gives_the_answers_that_it_gave(model, recordings, name):
-    found, stored = model.predict(recordings / name), ANSWERS[name]
+@pytest.mark.parametrize(("version", "name"), [(n, name) for n in FORMATS for name in ANSWERS[n]])
+def test_a_stored_model_gives_the_answers_that_it_gave(models, recordings, version, name):
+    assert models[version].runtime.info.format_version == version
+    found, stored = models[version].predict(recordings / name), ANSWERS[version][name]
     assert (found.sensors, found.label) == ([stored["sensor"]], stored["label"])
     assert list(found.probabilities.values()) == pytest.approx(stored["probabilities"], abs=0.02)
     # In logs, so that a change to the features shows even where the model is sure.
@@ -51,10 +55,10 @@ def test_a_format_1_model_gives_the_answers_that_it_gave(model, recordings, name
     assert all(segment in segments for segment in stored["segments"])
 
 
-def test_its_int8_twin_opens_too(recordings):
+def test_format_1s_int8_twin_opens_too(recordings):
     model = skyfuse.Model(HERE / "model-1" / "model-int8.onnx")
     for name in ("propellers.wav", "thermal-quadcopter.mkv", "wings.txt", "hiss.wav"):
-        assert model.predict(recordings / name).label == ANSWERS[name]["label"]
+        assert model.predict(recordings / name).label == ANSWERS[1][name]["label"]
 
 
 def test_the_first_catalogue_is_read_whole():
