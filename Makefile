@@ -12,7 +12,7 @@ PYTHON ?= python3
 INSTALLED := .venv/installed
 PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint check compare paper paper-splits finetune bench soak ship
+.PHONY: all help install recordings demo test lint lowest check compare paper paper-splits finetune bench soak ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -36,6 +36,9 @@ lint: $(INSTALLED) ## Run ruff and mypy, and check the direction of imports
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+lowest: $(INSTALLED) ## Predict with the wheel and the oldest libraries that it allows
+	@$(PROJECT) lowest
 
 check: recordings ## Run everything afresh, and fail if a figure is worse than at HEAD
 	@$(PROJECT) check

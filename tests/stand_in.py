@@ -13,7 +13,7 @@ import numpy as np
 
 from making import ffmpeg
 from skyfuse.engine.results import Box, Prediction, Rate, Segment, Timeline, Track
-from skyfuse.read import Radar, Video, open_recording
+from skyfuse.read import Video, open_recording
 from skyfuse.vocabulary import SkyfuseError
 
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
@@ -69,7 +69,7 @@ class Model:
         sources = [(n, source) for n, own in enumerate(opened) for source in own]
         duration_s = max(source.duration_s for _, source in sources)
         progress(duration_s, duration_s)
-        rates = [Rate(n, s.rate, s.rate_origin) for n, s in sources if isinstance(s, Radar)]
+        rates = [Rate(n, s.rate, s.rate_origin, s.sensor) for n, s in sources if s.rate_origin]
         found = made_up(
             map(str, inputs),
             dict.fromkeys(source.sensor for _, source in sources),

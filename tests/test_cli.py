@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -63,9 +64,15 @@ def test_json_has_a_line_for_each_file_in_the_order_given():
         "probabilities": dict.fromkeys(stand_in.CLASSES, 0.05) | {"drone": 0.8},
         "segments": [{"start_s": 0, "end_s": 1, "label": "drone", "confidence": 0.8}],
         "tracks": [
-            {"label": "drone", "confidence": 0.8, "boxes": [[0, 40, 70, 10, 8], [1, 60, 70, 10, 8]]}
+            {
+                "input": 0,
+                "label": "drone",
+                "confidence": 0.8,
+                "boxes": [[0, 40, 70, 10, 8], [1, 60, 70, 10, 8]],
+            }
         ],
         "rates": [],
+        "notes": [],
     }
 
 
@@ -80,7 +87,7 @@ def test_json_has_a_line_for_each_file_in_the_order_given():
 def test_a_radars_rate_is_always_shown(title, options, hertz, origin, words):
     Path("trace.txt").write_text("\n".join([title, *(str(step % 7) for step in range(2000))]))
     (record,) = records("trace.txt", *options)
-    assert record["rates"] == [{"input": 0, "hertz": hertz, "origin": origin}]
+    assert record["rates"] == [{"input": 0, "hertz": hertz, "origin": origin, "sensor": "radar"}]
     assert record["duration_s"] == 2000 / hertz
     shown = predict("trace.txt", "--out", "out", *options).stdout
     for text in (shown, Path("out/report.html").read_text()):
@@ -113,6 +120,16 @@ def test_together_is_one_event_whose_tracks_go_to_their_own_video():
     assert (line["inputs"], line["sensors"]) == (["a.wav", "clip.mp4"], ["audio", "visible"])
     assert [row["recording"] for row in segments("out")] == ["a.wav + clip.mp4"]
     assert len(outputs("out")["clip.mp4.mot.txt"].splitlines()) == 11
+    assert [track["input"] for track in line["tracks"]] == [1]
+    assert "track 1 (clip.mp4)" in predict("--together", "a.wav", "clip.mp4").stdout
+    assert b"(clip.mp4)" in outputs("out")["report.html"]
+
+
+def test_a_recording_in_another_format_is_named_as_skipped():
+    Path("day/flight.seq").write_bytes(b"FFF\0" + bytes(100))
+    result = predict("--json", "day")
+    assert (result.exit_code, len(result.stdout.splitlines())) == (0, 2)
+    assert result.stderr == "Skipped day/flight.seq: not in a format that skyfuse reads\n"
 
 
 @pytest.mark.parametrize("name", ["missing.wav", "empty.wav", "crash.wav", "hollow", "x" * 300])
@@ -218,6 +235,47 @@ def test_ctrl_c_keeps_the_results_so_far(number):
     assert [row["recording"] for row in segments("out")] == ["a.wav"]
     assert b"1 of 2 recordings were not judged" in outputs("out")["report.html"]
     assert not list(Path("out").glob("*/"))
+
+
+def test_only_a_killed_runs_staging_folder_is_cleared():
+    write_sound(Path("endless.wav"))
+    command = [sys.executable, stand_in.__file__, "predict", "a.wav", "endless.wav", "--out", "out"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        records("a.wav", "--out", "out")
+        while_it_ran = list(Path("out").glob("*/"))
+        process.kill()
+    Path("out/.skyfuse-mine").mkdir()
+    records("a.wav", "--out", "out")
+    assert len(while_it_ran) == 1
+    assert list(Path("out").glob("*/")) == [Path("out/.skyfuse-mine")]
+
+
+@pytest.mark.parametrize(
+    ("room", "name"), [(0, "out"), (100, "out/clip.mp4.mot.txt"), (1000, "out/report.html")]
+)
+def test_a_full_disk_loses_no_printed_result_and_names_the_file(room, name):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    write_video(Path("clip.mp4"))
+    arguments = ["predict", "--json", "clip.mp4", "day", "--out", "out", "--annotate"]
+    command = [sys.executable, "-B", stand_in.__file__, *arguments]
+    done = subprocess.run(command, preexec_fn=fill_disk, capture_output=True, text=True)
+    assert [json.loads(line)["label"] for line in done.stdout.splitlines()] == ["drone"] * 3
+    assert done.returncode == 1
+    assert f"{name}: File too large" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not list(Path("out").glob("*/"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_standard_output_is_named():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, stand_in.__file__, "predict", "a.wav"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "Error: cannot write standard output: No space left on device\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the process's affinity")

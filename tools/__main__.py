@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from skyfuse.vocabulary import SkyfuseError
-from tools import check, compare, paper, runs
+from tools import check, compare, lowest, paper, runs
 from tools.results import WORKSPACE
 
 ROOT = Path()
@@ -50,6 +50,12 @@ def finetune(start: Path | None) -> None:
 def regression_check() -> None:
     """Run everything afresh, and fail if a figure is worse than at HEAD."""
     check.check(ROOT)
+
+
+@commands.command("lowest")
+def lowest_versions() -> None:
+    """Predict with the wheel and the oldest libraries that it allows."""
+    lowest.check_lowest(ROOT)
 
 
 @commands.command("compare")

@@ -159,7 +159,9 @@ def main(raw: Path, model: Path | None, out: Path, count: int) -> None:
     repeats = [{"hour_s": float(HOUR_S)} for _ in range(count)]
     with tempfile.TemporaryDirectory() as scratch:
         work = prepare(raw, Path(scratch), model)
-        for repeat, name in tqdm([(repeat, name) for repeat in repeats for name in work]):
+        for repeat, name in tqdm(
+            [(repeat, name) for repeat in repeats for name in work], disable=None
+        ):
             repeat[f"{name}_s"], repeat[f"{name}_mb"] = measure(work[name])
 
     # Torch loads last: a child's peak memory starts from its parent's.

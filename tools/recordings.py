@@ -91,7 +91,7 @@ def _each(work: Callable[..., None], items: list) -> None:
     with requests.Session() as session:
         try:
             options = {"max_workers": CONNECTIONS, "desc": "Downloading", "unit": "file"}
-            thread_map(partial(work, session), items, **options)
+            thread_map(partial(work, session), items, **options, disable=None)
         except DownloadError as error:
             raise DownloadError(f"{error}\n{ADVICE}") from error
 

@@ -75,7 +75,7 @@ def soak(model: Model, hours: int) -> dict[str, Any]:
     loops = sound, np.concatenate([frames, frames[::-1]])[SMALL_PICTURE].copy()
     monitor, peaks_mb = Monitor(model.runtime, ["audio", "thermal"]), []
     counts: Counter[type] = Counter()
-    for hour in trange(hours, desc="Hours"):
+    for hour in trange(hours, desc="Hours", disable=None):
         for time_s in range(hour * HOUR_S, (hour + 1) * HOUR_S):
             for source, loop in enumerate(loops):
                 rate, at = len(loop) // LOOP_S, time_s % LOOP_S

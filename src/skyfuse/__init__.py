@@ -1,5 +1,6 @@
 """Tells what is in the sky from sound, thermal video, colour video and radar."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,10 @@ if TYPE_CHECKING:
     from skyfuse.engine.model import Model, predict
     from skyfuse.engine.results import Prediction
     from skyfuse.vocabulary import RecordingError, SkyfuseError
+
+# These libraries read it as they load. ONNX Runtime would also store an id under the home folder.
+for _name in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY", "DVC_NO_ANALYTICS"):
+    os.environ.setdefault(_name, "1")
 
 __all__ = ["Model", "Prediction", "RecordingError", "SkyfuseError", "predict"]
 

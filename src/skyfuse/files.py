@@ -1,5 +1,6 @@
 """Hashes files, and writes them so that a killed run leaves nothing that looks finished."""
 
+import errno
 import hashlib
 import json
 import uuid
@@ -8,7 +9,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from skyfuse.vocabulary import SkyfuseError
+
 PACKAGE = Path(__file__).parent
+
+
+class WriteError(SkyfuseError):
+    def __init__(self, name: object, number: int | None, cause: str | None) -> None:
+        super().__init__(name, number, cause)
+        self.disk_is_full = number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+    def __str__(self) -> str:
+        return f"cannot write {self.args[0]}: {self.args[2]}"
+
+
+@contextmanager
+def writing(name: object) -> Iterator[None]:
+    """A full disk's own error names no file, or a temporary one."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise WriteError(name, error.errno, error.strerror) from error
 
 
 @contextmanager
@@ -27,7 +50,7 @@ def write_json(path: Path, content: Any) -> None:
     """Write figures with four decimals, so that a diff shows changes that matter."""
     rounded = json.loads(json.dumps(content), parse_float=lambda text: round(float(text), 4))
     with atomic(path) as partial:
-        partial.write_text(json.dumps(rounded, indent=2, allow_nan=False) + "\n")
+        partial.write_text(json.dumps(rounded, indent=2, allow_nan=False) + "\n", newline="\n")
 
 
 def file_digest(path: Path) -> str:

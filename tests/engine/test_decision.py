@@ -17,6 +17,7 @@ from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Change
 from skyfuse.pipeline.networks.layers import WIDTH
 from skyfuse.pipeline.networks.saving import untrained_fusion
+from skyfuse.read import Block
 from skyfuse.sensors.windows import windows
 
 GRAPH, INFO = read_model(Path(__file__).parents[1] / "formats" / "model-1" / "model.onnx")
@@ -43,7 +44,7 @@ def looks(sensor, script, formed=None):
         (logits,), (of_rows,) = RUNTIME.fuse([[(sensor, tokens)]])
         return Opinion(tokens, logits, log_evidence(logits), of_rows, np.arange(1))
 
-    found = windows([np.array(list(script))], rate=1)
+    found = windows([Block(0, np.array(list(script)))], rate=1)
     return [Look(sensor, each.span, lambda each=each: form(each)) for each in found]
 
 

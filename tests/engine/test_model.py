@@ -1,8 +1,8 @@
 """The shipped model from end to end, on simulated recordings saved as users save them."""
 
 import json
+import os
 import pickle
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -19,6 +19,7 @@ from scenery import sky
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
+from tools.lowest import build_wheel
 from tools.simulated_corpus import write_video
 
 ROOT = Path(__file__).parents[2]
@@ -49,6 +50,8 @@ def clean(tmp_path_factory):
         ("mp4", "-vf format=gray,negate", "b.mp4"),
         ("mp4", "-vf scale=640:512,pad=900:512:130:0 -preset ultrafast", "b.mov"),
         ("mp4", "-vf format=gray16le,lut=c0=7800+val/256 -c:v ffv1", "b.mkv"),
+        ("mp4", "-c copy -timecode 01:00:00:00", "b.mov"),
+        ("wav", "-f lavfi -i anullsrc=d=4 -map 1 -map 0", "b.mka"),
         ("wav", "-ar 8000 -af volume=-20dB", "b.wav"),
         ("wav", "-ar 44100 -af pan=stereo|c0=c0|c1=-1*c0", "b.mp3"),
     ],
@@ -60,6 +63,26 @@ def test_another_encoding_gives_the_same_answer(model, clean, tmp_path, kind, op
     assert found.label == expected.label == "drone"
     assert found.probabilities == pytest.approx(expected.probabilities, abs=0.15)
     assert found.duration_s == pytest.approx(4, abs=0.1)
+
+
+def test_a_drone_after_a_jump_of_hours_is_found_at_its_true_time(model, clean, tmp_path):
+    later = "-c copy -bsf:v setts=ts=TS+gte(TS*TB\\,4)*36001/TB"
+    ffmpeg("-i", clean["mp4"], "-bf 0", tmp_path / "a.mp4")
+    ffmpeg("-stream_loop 1 -i", tmp_path / "a.mp4", later, tmp_path / "b.mkv")
+    found = model.predict(tmp_path / "b.mkv")
+    spans = [(each.start_s, each.end_s, each.label) for each in found.segments]
+    assert spans == [(0, 4, "drone"), (36005, 36009, "drone")]
+    assert found.timeline.edges_s.tolist() == [0, 2, 4, 36005, 36006, 36008, 36009]
+    assert np.isnan(found.timeline.fused).any(axis=1).tolist() == [0, 0, 1, 0, 0, 0]
+
+
+def test_predicting_writes_nothing(clean, tmp_path):
+    quiet = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    quiet = {name: value for name, value in quiet.items() if not name.startswith("XDG_")}
+    places = dict.fromkeys(["HOME", "TMPDIR"], str(tmp_path))
+    command = [sys.executable, "-m", "skyfuse", "predict", *clean.values()]
+    subprocess.run(command, cwd=tmp_path, env=quiet | places, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_grey_copy_and_the_other_cameras_name_change_nothing(model):
@@ -166,14 +189,18 @@ def test_a_model_survives_the_trip_to_a_worker(model, clean):
 
 
 def test_the_wheel_predicts_elsewhere_without_the_training_packages(clean, tmp_path):
-    shutil.copytree(ROOT / "src" / "skyfuse", tmp_path / "project" / "src" / "skyfuse")
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / file, tmp_path / "project")
-    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
-    subprocess.run([sys.executable, "-c", build], cwd=tmp_path / "project", check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+    with zipfile.ZipFile(build_wheel(ROOT, tmp_path)) as wheel:
         wheel.extractall(tmp_path / "site")
-    for name in ("torch", "dvc", "pandas", "sklearn", "matplotlib", "onnx", "joblib", "soundfile"):
+    for name in (
+        "torch",
+        "dvc",
+        "pandas",
+        "sklearn",
+        "matplotlib",
+        "onnx",
+        "joblib",
+        "imageio_ffmpeg",
+    ):
         (tmp_path / "site" / f"{name}.py").write_text("raise ImportError")
     command = [
         sys.executable,

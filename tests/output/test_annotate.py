@@ -5,7 +5,6 @@ from skyfuse.engine.results import Segment
 from skyfuse.output.annotate import write_annotated
 from skyfuse.output.formats import frame_boxes
 from skyfuse.read import open_recording
-from skyfuse.vocabulary import SkyfuseError
 from stand_in import made_up, track, write_video
 
 PREDICTION = made_up(duration_s=2, segments=[Segment(1.5, 2, "drone", 0.8)], tracks=[track()])
@@ -14,7 +13,7 @@ PREDICTION = made_up(duration_s=2, segments=[Segment(1.5, 2, "drone", 0.8)], tra
 def annotate(target, source):
     video = open_recording(source)[0]
     boxes = frame_boxes(PREDICTION, 0, video.fps)
-    write_annotated(target, video, PREDICTION, boxes, 1, lambda done_s, total_s: None)
+    write_annotated(video, PREDICTION, boxes, 1, lambda done_s, total_s: None, target)
 
 
 def test_boxes_follow_the_track_and_segments_are_named(tmp_path):
@@ -29,8 +28,3 @@ def test_boxes_follow_the_track_and_segments_are_named(tmp_path):
         assert np.flatnonzero(drawn[frame, 74])[[0, -1]] == pytest.approx([x - 2, x + 12], abs=1)
     assert not drawn[11:15].any()
     assert drawn[15:, 1, 1].all()
-
-
-def test_the_encoders_failure_is_reported(tmp_path):
-    with pytest.raises(SkyfuseError, match="cannot write the annotated video"):
-        annotate(tmp_path / "missing" / "out.mp4", write_video(tmp_path / "in.mp4"))

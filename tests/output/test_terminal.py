@@ -25,6 +25,14 @@ def test_progress_goes_to_standard_error_and_makes_way_for_a_failure(capsys, mon
     assert "a.wav: cut off" in err.splitlines()
 
 
+def test_a_log_gets_no_progress_bar(capsys):
+    terminal = Terminal(2, as_json=True)
+    terminal._bar.mininterval = 0
+    terminal.advance(Event(["a.wav"], [Path("/a.wav")]), 30, 60)
+    terminal.close()
+    assert capsys.readouterr().err == ""
+
+
 def test_a_name_that_the_terminal_cannot_encode_is_spelt_out(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="latin-1"))
     Terminal(1, as_json=False).show(Outcome(Event(["é空.wav"], []), made_up()))

@@ -1,6 +1,9 @@
 """dvc.yaml lists the code that each stage runs, and the libraries that it runs on."""
 
 import ast
+import filecmp
+import shutil
+import subprocess
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,3 +63,17 @@ def test_a_library_in_another_version_than_its_pin_changes_the_folder(tmp_path):
     pins.write_text(f"numpy=={version('numpy')}\n")
     note_installed(tmp_path)
     assert list(pins.parent.iterdir()) == [pins]
+
+
+def test_a_clone_with_autocrlf_has_the_same_bytes(tmp_path):
+    def git(*arguments):
+        settings = ["-c", "core.autocrlf=true", "-c", "user.name=a", "-c", "user.email=a@b"]
+        subprocess.run(["git", *settings, *arguments], cwd=tmp_path, check=True)
+
+    names = [".gitattributes", "Makefile", ".ci/run", "stages/ingest.py", "data/catalogue.csv"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, tmp_path / name)
+    for command in ("init -q", "add .", "commit -qm a", "clone -q . clone"):
+        git(*command.split())
+    assert filecmp.cmpfiles(ROOT, tmp_path / "clone", names, shallow=False)[0] == names

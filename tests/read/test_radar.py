@@ -1,13 +1,15 @@
 import pickle
+import tracemalloc
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from scipy.io import savemat
+from scipy.io import loadmat, savemat
 
 from making import cut
 from skyfuse.read import find_recordings, from_array, open_recording
+from skyfuse.read.trace import read_trace
 from skyfuse.vocabulary import RecordingError
 
 TIME_S = np.arange(1000) / 1000
@@ -50,6 +52,10 @@ def save_npz(path, array):
 
 def save_mat5(path, array):
     savemat(path, {"echo": array, "note": "text", "rate": 1000}, appendmat=False)
+
+
+def save_mat4(path, array):
+    savemat(path, {"echo": array, "note": "text"}, appendmat=False, format="4")
 
 
 def save_mat73(path, array):
@@ -144,7 +150,7 @@ def test_trace_as_editors_and_spreadsheets_save_it(tmp_path, data):
         ([*LINES[:700], "171.2"], "cut off"),
         (LINES[:400], "too short"),
         ([*(f"{line},{line}" for line in LINES), "1.000"], "2 numbers a line"),
-        (["time_s,volts", *(f"{n},{line}" for n, line in enumerate(LINES))], "1 Hz is past"),
+        (["time_s,phase", *(f"{n},{line}" for n, line in enumerate(LINES))], "1 Hz is past"),
         (["t,I", *(f"{n / 1000},{line}" for n, line in enumerate(LINES))], "none of Q"),
         (["# fs = 1000", "# dt = 0.0005", *LINES], "several rates"),
         ([f"{n / 1000 + (n > 600):.3f} {line}" for n, line in enumerate(LINES)], "after step 601"),
@@ -183,6 +189,7 @@ def saved_npz(**variables):
         saved_mat(iq=np.column_stack([FAST.real, FAST.imag]), Fs=5000),
         saved_mat(iq=np.array([FAST.real, FAST.imag]), PRF=5000, fs=2e6),
         saved_mat(Q=FAST.imag, I=FAST.real, dt=2e-4),
+        saved_mat(t=np.arange(5000) / 5000, x=FAST),
         saved_npz(echo=FAST, sample_rate_khz=5, note="text"),
         saved_npz(table=np.column_stack([np.arange(5000) / 5000, FAST.real, FAST.imag])),
         saved_text("# gain 3, sample rate = 5 kHz", "I,Q", *PAIRS),
@@ -214,7 +221,7 @@ def test_a_folder_gives_its_radar_columns_and_not_its_logs(tmp_path):
     saved_text("time,volts", *(f"{10 * n},12.5" for n in range(900)))(tmp_path / "battery.csv")
     found, skipped = find_recordings(tmp_path)
     assert found == [tmp_path / "radar.csv"]
-    assert skipped == [(tmp_path / "battery.csv", "a log, far too slow for radar")]
+    assert skipped == [(tmp_path / "battery.csv", "a log, and not radar", "")]
 
 
 class Toucher:
@@ -244,6 +251,40 @@ def test_anything_but_an_array_is_refused_and_never_run(tmp_path, monkeypatch, s
     assert not Path("touched").exists()
 
 
+@pytest.mark.parametrize("array", [ECHO, DEGREES])
+def test_matlab_version_4(tmp_path, array):
+    save_mat4(tmp_path / "a", array)
+    expected = from_array(array, 1000, "radar").phase
+    np.testing.assert_allclose(open_recording(tmp_path / "a")[0].phase, expected)
+
+
+def test_matlabs_own_workspace_is_no_second_array(tmp_path):
+    """MATLAB stores it without a name, after the variables."""
+    savemat(tmp_path / "a.mat", {"echo": ECHO, "zzzz": np.arange(200, dtype=np.uint8)})
+    data = (tmp_path / "a.mat").read_bytes().replace(b"\1\0\4\0zzzz", b"\1" + bytes(7))
+    (tmp_path / "a.mat").write_bytes(data)
+    assert "__function_workspace__" in loadmat(tmp_path / "a.mat")
+    np.testing.assert_allclose(open_recording(tmp_path / "a.mat")[0].magnitude, np.abs(ECHO), 1e-6)
+
+
+def test_long_text_takes_little_more_memory_than_its_numbers(tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(LINES * 20))
+    tracemalloc.start()
+    table = read_trace(tmp_path / "a.txt").array
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(table) == 20_000
+    assert peak < 4 * table.nbytes
+
+
+def test_too_many_time_steps_are_refused(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"1\n2\n" * 5_100_000)
+    np.save(tmp_path / "a.npy", np.zeros(10_000_001, np.int8))
+    for name in ("a.txt", "a.npy"):
+        with pytest.raises(RecordingError, match="10 million time steps"):
+            open_recording(tmp_path / name)
+
+
 def test_two_arrays_are_ambiguous(tmp_path):
     savemat(tmp_path / "a.mat", {"a": ECHO.real, "b": ECHO.imag})
     with pytest.raises(RecordingError, match=r"several arrays \(a, b\)"):
@@ -255,5 +296,5 @@ def test_huge_array_in_a_small_file_is_refused(tmp_path):
     with h5py.File(tmp_path / "a.mat", "r+") as file:
         del file["echo"]
         file.create_dataset("echo", (10**4,) * 3, "f4", chunks=True)
-    with pytest.raises(RecordingError, match="past the limit of 1024 MiB"):
+    with pytest.raises(RecordingError, match="past the limit of 512 MiB"):
         open_recording(tmp_path / "a.mat")

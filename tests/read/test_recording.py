@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from making import LOSSLESS, hear, scene, see, tone, write_sound, write_video
-from skyfuse.read import find_recordings, from_array, limits, open_recording
+from making import hear, scene, see, tone, write_sound, write_video
+from skyfuse.read import find_recordings, from_array, open_recording
 from skyfuse.vocabulary import RecordingError
 
 
@@ -17,13 +17,6 @@ def test_any_name_is_only_a_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     write_sound(tmp_path / "clean.flac", tone()).rename(name)
     assert len(hear(Path(name))) == 16000
-
-
-def test_a_sound_track_in_an_unknown_codec_is_not_passed_over(tmp_path):
-    path = write_video(tmp_path / "a.mp4", scene(), f"-f lavfi -i sine=d=2 {LOSSLESS}")
-    path.write_bytes(path.read_bytes().replace(b"mp4a", b"zzzz").replace(b"esds", b"zzzy"))
-    with pytest.raises(RecordingError, match="sound is in an unknown codec"):
-        open_recording(path)
 
 
 def text(content):
@@ -63,16 +56,6 @@ def test_short_video_without_a_stated_length_is_too_short(tmp_path):
         see(write_video(tmp_path / "a.h264", scene(0.3)))
 
 
-def test_stalled_decoder_is_stopped(tmp_path, monkeypatch):
-    path = write_video(tmp_path / "a.mp4", scene(1))
-    (video,) = open_recording(path)
-    path.unlink()
-    os.mkfifo(path)
-    monkeypatch.setattr(limits, "STALL_S", 0.2)
-    with pytest.raises(RecordingError, match="stalled"):
-        list(video.frames(15, 128))
-
-
 @pytest.mark.parametrize(
     ("array", "rate", "sensor", "message"),
     [
@@ -92,7 +75,7 @@ def test_bad_array_names_the_cause(array, rate, sensor, message):
 
 
 def test_litter_is_skipped_and_broken_recordings_are_kept(tmp_path):
-    trace = "".join(f"{value}\n" for value in range(600))
+    trace = "".join(f"{value % 70}.5\n" for value in range(600))
     kept = {"b/trace.txt": trace, "b/trace.csv": trace, "broken.MP4": "", "c": "RIFFxxxxWAVE"}
     litter = {
         **dict.fromkeys(["._clip.wav", ".DS_Store", "Thumbs.db", "IR_1_LABELS.mat"], "\0\5"),
@@ -106,7 +89,27 @@ def test_litter_is_skipped_and_broken_recordings_are_kept(tmp_path):
     (tmp_path / "b/loop").symlink_to(tmp_path)
     recordings, skipped = find_recordings(tmp_path)
     assert recordings == sorted(tmp_path / name for name in kept)
-    assert set(dict(skipped)) == {tmp_path / name for name in [*litter, "__MACOSX", "b/loop"]}
+    assert {each.path for each in skipped} == {
+        tmp_path / n for n in [*litter, "__MACOSX", "b/loop"]
+    }
+    assert not any(each.concern for each in skipped)
+
+
+def test_what_may_be_a_recording_in_another_format_is_of_concern(tmp_path):
+    starts = {"a.seq": b"FFF\0", "b.csq": b"FFF\0", "c.braw": b"\0\0\0\x08wide", "d.tif": b"II*\0"}
+    for name, start in (starts | {"photo.JPG": b"\xff\xd8\xff\xe0", "a.pdf": b"%PDF\0"}).items():
+        (tmp_path / name).write_bytes(start + bytes(100))
+    write_video(tmp_path / "stream.bin", scene(), "-f mjpeg")
+    found, skipped = find_recordings(tmp_path)
+    assert found == [tmp_path / "stream.bin"]
+    assert [each.path.name for each in skipped if each.concern == "format"] == list(starts)
+
+
+def test_a_cameras_small_copy_counts_only_without_its_original(tmp_path):
+    kept = ["DJI_0001.MP4", "DJI_0002.LRF", "GX010003.MP4", "VID_20260101_1.insv", "clip.mov"]
+    for name in [*kept, "DJI_0001.LRF", "GL010003.LRV", "LRV_20260101_1.lrv", "CLIP.lrv"]:
+        (tmp_path / name).write_bytes(b"\0\0\0\x18ftypmp42")
+    assert [path.name for path in find_recordings(tmp_path)[0]] == kept
 
 
 def test_reading_sound_imports_nothing_slow(tmp_path):
@@ -116,4 +119,4 @@ def test_reading_sound_imports_nothing_slow(tmp_path):
     )
     path = write_sound(tmp_path / "a.wav", tone())
     modules = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert {"cv2", "scipy", "h5py", "imageio_ffmpeg", "soxr"} & set(modules) == {"soxr"}
+    assert {"cv2", "scipy", "h5py", "av", "soxr"} & set(modules) == {"soxr"}

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 
 from making import cut, ffmpeg, hear, scene, tone, write_sound, write_video
 from skyfuse.read import from_array, open_recording
@@ -50,7 +51,7 @@ def test_floats_are_not_clipped_and_damaged_samples_are_silenced(tmp_path, name)
     assert_is_tone(heard[:, 0], level=40)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac"])
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.wv"])
 @pytest.mark.parametrize("gains", [[1, -1], [0, 0, 0, 1, 0, 0, 0, 0], [0]])
 def test_channels_are_kept_apart(tmp_path, name, gains):
     heard = hear(write_sound(tmp_path / name, np.outer(tone(), gains)))
@@ -105,20 +106,58 @@ def test_tags_after_the_sound_are_not_sound(tmp_path, tag):
         ("a.wav", "", "only 1.8 s of 3.0 s"),
         ("a.wav", "-c:a pcm_mulaw", "only 1.8 s of 3.0 s"),
         ("a.flac", "", r"after 1\.\d s"),
-        ("a.mp3", "", r"after 1\.\d s"),
+        ("a.mp3", "", r"only \d+%"),
         ("a.m4a", "-movflags faststart", r"only \d+%"),
         ("a.m4a", "", "index is missing"),
         ("a.aiff", "", "only 1.8 s of 3.0 s"),
         ("a.caf", "", r"only \d+%"),
         ("a.ogg", "", "middle of a page"),
-        ("a.webm", "", r"after 1\.\d s"),
-        ("a.aac", "", r"after 1\.\d s"),
+        ("a.webm", "", r"only \d+%"),
         ("a.w64", "", "only 1.8 s of 3.0 s"),
     ],
 )
 def test_cut_off_sound_says_how_much_is_there(tmp_path, name, options, message):
     with pytest.raises(RecordingError, match=f"cut off.*{message}"):
         hear(cut(write_sound(tmp_path / name, NOISE, options)))
+
+
+def test_a_cut_in_a_format_that_states_no_length_is_noted(tmp_path):
+    (sound,) = open_recording(cut(write_sound(tmp_path / "a.aac", NOISE)))
+    assert len(hear(sound)) == pytest.approx(1.8 * 8000, abs=500)
+    assert sound.notes == ["its sound is cut off or damaged after 1.8 s"]
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "FLOAT"])
+@pytest.mark.parametrize("kind", ["WAV", "WAVEX"])
+def test_big_endian_wav(tmp_path, subtype, kind):
+    soundfile.write(tmp_path / "a.wav", tone(), 44100, subtype, "BIG", "WAV")
+    data = (tmp_path / "a.wav").read_bytes()
+    assert data.startswith(b"RIFX")
+    if kind == "WAVEX":
+        more = b"\0\x16" + bytes(6) + data[20:22] + bytes(14)
+        data = data[:19] + b"\x28\xff\xfe" + data[22:36] + more + data[20 + data[19] :]
+        (tmp_path / "a.wav").write_bytes(data)
+    assert_is_tone(hear(tmp_path / "a.wav")[:, 0])
+
+
+@pytest.mark.parametrize("over", [8, 44, 1024])
+def test_wav_sizes_that_overstate_a_little(tmp_path, over):
+    data = bytearray((path := write_sound(tmp_path / "a.wav", tone())).read_bytes())
+    for at in (4, data.index(b"data") + 4):
+        data[at : at + 4] = (int.from_bytes(data[at : at + 4], "little") + over).to_bytes(
+            4, "little"
+        )
+    path.write_bytes(data)
+    assert len(hear(path)) == 16000
+
+
+def test_flac_that_states_twice_its_samples(tmp_path):
+    data = bytearray((path := write_sound(tmp_path / "a.flac", tone())).read_bytes())
+    data[22:26] = (2 * int.from_bytes(data[22:26])).to_bytes(4)
+    path.write_bytes(data)
+    (sound,) = open_recording(path)
+    assert len(hear(sound)) == 16000
+    assert sound.notes == ["its sound holds 2.0 s of a stated 4.0 s"]
 
 
 def test_cover_art_is_not_a_video(tmp_path):

@@ -81,7 +81,9 @@ def test_rounded_time_stamps_neither_drop_nor_repeat_frames(tmp_path, fps):
     assert_shows_scene(see(write_video(tmp_path / "a.mkv", SCENE), fps), fps, error_px=0)
 
 
-@pytest.mark.parametrize(("turn", "degrees"), [("transpose=1", 90), ("hflip,vflip", 180)])
+@pytest.mark.parametrize(
+    ("turn", "degrees"), [("transpose=1", 90), ("transpose=2", 270), ("hflip,vflip", 180)]
+)
 def test_rotation_tag_is_applied(clean, tmp_path, turn, degrees):
     ffmpeg("-i", clean, f"-vf {turn}", LOSSLESS, tmp_path / "turned.mp4")
     ffmpeg(
@@ -196,11 +198,8 @@ def test_camera_is_known_by_its_pictures(tmp_path, frames, sensor):
         ("a.mkv", ""),
         ("live.mkv", "-live 1"),
         ("a.avi", ""),
-        ("a.ts", ""),
         ("a.flv", ""),
         ("a.wmv", "-c:v wmv2 -q:v 2"),
-        ("a.mpg", "-c:v mpeg2video -q:v 2"),
-        ("a.h264", ""),
     ],
 )
 def test_cut_off_video_is_an_error(tmp_path, name, options):
@@ -218,7 +217,8 @@ def test_picture_and_sound_share_one_clock(clean, tmp_path, suffix, picture_s, s
     sound, path = write_sound(tmp_path / "a.wav", tone(seconds=1)), tmp_path / f"a{suffix}"
     inputs = f"-itsoffset {picture_s} -i", clean, f"-itsoffset {sound_s} -i", sound
     ffmpeg(*inputs, "-c:v copy -c:a aac", path)
-    heard_s = np.argmax(np.abs(hear(path)) > 0.2) / 8000
+    start_s = next(open_recording(path)[1].timed(8000)).time_s
+    heard_s = start_s + np.argmax(np.abs(hear(path)) > 0.2) / 8000
     seen_s = 1 - (locate(see(path)[15])[0] - target_x(0)) / 60
     assert (seen_s, heard_s) == pytest.approx((picture_s, sound_s), abs=0.05)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from scenery import sky
+from skyfuse.read import Block
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.sensors.windows import windows
 
@@ -9,7 +10,7 @@ from skyfuse.sensors.windows import windows
 def last_inputs(frames):
     """Bridging windows are among them, and must leave no trace."""
     camera = FeatureSettings().front_end("thermal")
-    for window in windows([frames], camera.rate):
+    for window in windows([Block(0, frames)], camera.rate):
         inputs = camera.normalize(window.span, camera.describe(window.signal()))
     return {name: rows[0] for name, rows in inputs.arrays().items()}
 

@@ -5,16 +5,16 @@ NumPy and OpenCV size their thread pools as they load, so whatever imports them 
 
 import math
 import os
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from skyfuse.cli.common import INTERRUPTED, PIPE_CLOSED, blame, model_option, not_nan, on_interrupt
+from skyfuse.files import WriteError
 from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import Terminal, warn
 from skyfuse.output.text import printable
@@ -22,10 +22,8 @@ from skyfuse.vocabulary import SENSORS, Sensor, SkyfuseError
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event
+    from skyfuse.output.writer import Writer
 
-# What a shell reports for a program ended by SIGINT and by SIGPIPE.
-INTERRUPTED = 130
-PIPE_CLOSED = 141
 # Recordings in hand at once. Each costs memory, and more would queue for the interpreter's lock.
 MAX_WORKERS = 6
 
@@ -39,7 +37,9 @@ MAX_WORKERS = 6
     "--rate",
     type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
     metavar="HZ",
-    help="Time steps a second in radar files. Default: what the file states, or else 1000.",
+    callback=not_nan,
+    help="Time steps a second in radar files, or frames in bare video streams. "
+    "Default: what the file states, or else 1000 and 25.",
 )
 @click.option("--together", is_flag=True, help="Treat the files as one event with one start.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each result.")
@@ -47,14 +47,10 @@ MAX_WORKERS = 6
     "--min-confidence",
     type=click.FloatRange(0, 1),
     metavar="P",
+    callback=not_nan,
     help="Report segments at least this confident. Default: the model's threshold.",
 )
-@click.option(
-    "--model",
-    "model_path",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Use your own model file.",
-)
+@model_option
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -65,7 +61,7 @@ MAX_WORKERS = 6
     "--threads",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Use at most this many cores, ffmpeg's included. Default: all.",
+    help="Use at most this many cores. Default: all.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def predict(
@@ -87,9 +83,6 @@ def predict(
     """
     if annotate and out is None:
         raise click.UsageError("--annotate needs --out")
-    for option, value in (("--min-confidence", min_confidence), ("--rate", rate)):
-        if value is not None and math.isnan(value):
-            raise click.BadParameter("nan is not a number", param_hint=option)
     cores = limit_cores(threads)
     os.environ.update(ONE_THREAD)
     keep_memory()
@@ -101,48 +94,63 @@ def predict(
     from skyfuse.engine.batch import Job, Stop, run_batch
     from skyfuse.engine.model import Model
 
-    with _blame("--model"):
+    with blame("--model"):
         model = Model(model_path, threads=1 if workers > 1 else threads_each)
 
     stop = Stop()
-    status = 0
     try:
         with ExitStack() as stack:
-            stack.enter_context(_on_interrupt(_abort))
-            writer = export = None
-            if out:
+            stack.enter_context(on_interrupt(_abort))
+            writer = _writer(out, events) if out else None
+            export, status = None, int(bool(out and not writer))
+            if writer:
                 from skyfuse.output.export import export_event
-                from skyfuse.output.writer import Writer
 
-                with _blame("--out"):
-                    writer = stack.enter_context(Writer(out, events))
+                stack.enter_context(writer)
                 export = partial(export_event, writer.staging, sensor, annotate, threads_each)
             job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
             batch = run_batch(job, events, workers, scheduler, stop, terminal.advance)
             outcomes = stack.enter_context(batch)
             # From here on an exception could tear a file.
-            stack.enter_context(_on_interrupt(stop.set))
+            stack.enter_context(on_interrupt(stop.set))
             stack.callback(stop.set)
             for outcome in outcomes:
-                if writer:
-                    writer.add(outcome)
-                terminal.show(outcome)
-                if outcome.error:
+                status |= bool(outcome.error)
+                try:
+                    if writer:
+                        writer.add(outcome)
+                except WriteError as error:
+                    terminal.warn(str(error))
                     status = 1
+                terminal.show(outcome)
             if stop.is_set:
                 raise KeyboardInterrupt
     except KeyboardInterrupt:
         warn("Interrupted. The results so far are kept.")
-        # A normal exit would wait for a thread whose decoder has stalled.
+        # A normal exit would wait for a thread that waits for a stalled disk.
         os._exit(INTERRUPTED)
     except BrokenPipeError:
         os._exit(PIPE_CLOSED)
     except (SkyfuseError, OSError) as error:
         raise click.ClickException(printable(str(error))) from error
-    if writer:
+    if writer and writer.report_path:
         warn(f"Report: {writer.report_path}")
     sys.exit(status)
+
+
+def _writer(out: Path, events: list["Event"]) -> "Writer | None":
+    """A full disk is no wrong usage, and the results are still printed."""
+    from skyfuse.output.writer import Writer
+
+    with blame("--out"):
+        try:
+            return Writer(out, events)
+        except WriteError as error:
+            if not error.disk_is_full:
+                raise
+            warn(str(error))
+    return None
 
 
 def _gather(paths: tuple[str, ...], together: bool) -> list["Event"]:
@@ -166,8 +174,10 @@ def _gather(paths: tuple[str, ...], together: bool) -> list["Event"]:
         except OSError as error:
             found = [event(name, str(error))]
         else:
-            # Litter is passed over in silence, but a closed folder may hold recordings.
-            found += [event(path, why) for path, why in skipped if why.startswith("cannot be read")]
+            found += [event(each.path, each.reason) for each in skipped if each.concern == "closed"]
+            for each in skipped:
+                if each.concern == "format":
+                    warn(f"Skipped {each.path}: {each.reason}")
         events += found or [event(name, "the folder holds no recordings")]
     if not together:
         return events
@@ -175,31 +185,5 @@ def _gather(paths: tuple[str, ...], together: bool) -> list["Event"]:
     return [Event([e.inputs[0] for e in events], [e.paths[0] for e in events], errors or None)]
 
 
-@contextmanager
-def _blame(option: str) -> Iterator[None]:
-    try:
-        yield
-    except (SkyfuseError, OSError) as error:
-        raise click.BadParameter(printable(str(error)), param_hint=option) from error
-
-
 def _abort() -> None:
     raise KeyboardInterrupt
-
-
-@contextmanager
-def _on_interrupt(action: Callable[[], None]) -> Iterator[None]:
-    """What Ctrl-C and SIGTERM do. A second one kills at once."""
-
-    def interrupt(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        action()
-
-    before = {
-        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -9,6 +9,7 @@ import numpy as np
 from skyfuse.engine.odds import Scale, log_evidence, softmax
 from skyfuse.engine.results import Segment, Timeline
 from skyfuse.engine.updates import Change, Reading, Sighting, Update
+from skyfuse.sensors.windows import WINDOW_S
 from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor
 
 _FUSED = -1
@@ -27,6 +28,7 @@ class Verdict(NamedTuple):
 class _Readings(NamedTuple):
     source: np.ndarray
     start_s: np.ndarray
+    end_s: np.ndarray
     shows_target: np.ndarray
     logits: np.ndarray
 
@@ -48,7 +50,7 @@ class Answer:
             if isinstance(update, Reading):
                 source = update.sources[0] if len(update.sources) == 1 else _FUSED
                 self._table = None
-                head = source, update.span.start_s, update.shows_target
+                head = source, update.span.start_s, update.span.end_s, update.shows_target
                 self._values.extend([*head, *update.logits.tolist()])
             elif isinstance(update, Sighting):
                 key = update.source, update.track
@@ -89,7 +91,11 @@ class Answer:
     def timeline(self, duration_s: float) -> Timeline:
         """Where no source sees a target, `fused` shows the one that came nearest."""
         readings = self._readings()
-        starts_s, places = np.unique(readings.start_s, return_inverse=True)
+        order = np.argsort(readings.start_s)
+        covered_s = np.maximum.accumulate(np.append(0, readings.end_s[order]))[:-1]
+        gaps_s = covered_s[readings.start_s[order] - covered_s > WINDOW_S]
+        starts_s = np.union1d(readings.start_s, gaps_s)
+        places = starts_s.searchsorted(readings.start_s)
         shares = softmax(readings.logits)
         flies = 1 - shares[:, self._scale.classes.index(BACKGROUND)]
 
@@ -140,7 +146,7 @@ class Answer:
 
     def _readings(self) -> _Readings:
         if self._table is None:
-            table = np.reshape(np.array(self._values), (-1, 3 + len(self._scale.classes)))
-            source, start_s, shows_target = table[:, :3].T
-            self._table = _Readings(source.astype(int), start_s, shows_target > 0, table[:, 3:])
+            table = np.reshape(np.array(self._values), (-1, 4 + len(self._scale.classes)))
+            source, start_s, end_s, shows = table[:, :4].T
+            self._table = _Readings(source.astype(int), start_s, end_s, shows > 0, table[:, 4:])
         return self._table

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from skyfuse.cluster import Pool, in_threads, on_cluster
 from skyfuse.engine.results import Prediction, Progress
-from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.read.decoding import limit_threads
 from skyfuse.vocabulary import Sensor, SkyfuseError
 
 if TYPE_CHECKING:
@@ -54,14 +54,14 @@ class Job:
     model: "Model"
     sensor: Sensor | None = None
     min_confidence: float | None = None
-    ffmpeg_threads: int = 1
+    decoder_threads: int = 1
     export: Callable[[Prediction, list[Path], Progress], Iterable[object]] | None = None
     rate: float | None = None
 
     def __call__(self, event: Event, progress: Progress = lambda done_s, total_s: None) -> Outcome:
         if event.error:
             return Outcome(event, error=event.error)
-        limit_threads(self.ffmpeg_threads)
+        limit_threads(self.decoder_threads)
         prediction, exported = None, list[object]()
         try:
             progress(0.0, None)

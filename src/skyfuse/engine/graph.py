@@ -18,14 +18,17 @@ class Graph:
         self._content, self._threads = content, threads
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         self._options = onnxruntime.RunOptions()
         self._options.only_execute_path_to_fetches = True
-        inputs = self._session.get_inputs()
-        self.shapes = {each.name: each.shape for each in inputs}
-        self._idle = {each.name: _idle(each.shape, each.type) for each in inputs}
+        self.shapes = {each.name: each.shape for each in self._session.get_inputs()}
+        parts = {shape[0] for shape in self.shapes.values() if shape[0].endswith("_rows")}
+        # Before 1.32, ONNX Runtime fails on some layers that get no rows. Those are given one.
+        if not self._runs_without(parts):
+            parts = {part for part in parts if self._runs_without({part})}
+        self._idle = self._zeros(parts)
 
     def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, int]]:
         return Graph, (self._content, self._threads)
@@ -43,7 +46,19 @@ class Graph:
         ]
         return TrackInputs(**measures, **Appearance.joined(parts).arrays())
 
+    def _zeros(self, empty: set[str]) -> dict[str, np.ndarray]:
+        return {
+            each.name: np.zeros(
+                [size if isinstance(size, int) else int(size not in empty) for size in each.shape],
+                np.int64 if "int64" in each.type else np.float32,
+            )
+            for each in self._session.get_inputs()
+        }
 
-def _idle(shape: list[int | str], kind: str) -> np.ndarray:
-    sizes = [each if isinstance(each, int) else int(not each.endswith("_rows")) for each in shape]
-    return np.zeros(sizes, np.int64 if "int64" in kind else np.float32)
+    def _runs_without(self, parts: set[str]) -> bool:
+        try:
+            self._session.run(None, self._zeros(parts))
+        # Its errors have no base class of their own.
+        except Exception:
+            return False
+        return True

@@ -14,10 +14,11 @@ from skyfuse.engine.feed import feed
 from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED, read_model
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.odds import Scale
-from skyfuse.engine.results import Box, Prediction, Progress, Rate, Track
+from skyfuse.engine.results import Box, Note, Prediction, Progress, Rate, Track
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Reading, Sighting
-from skyfuse.read import Radar, Source, Video, from_array, open_recording
+from skyfuse.read import Block, Source, Video, from_array, open_recording
+from skyfuse.read.limits import MIN_DURATION_S
 from skyfuse.sensors.front_end import Camera
 from skyfuse.vocabulary import SENSORS, RecordingError, Sensor, SkyfuseError
 
@@ -42,7 +43,7 @@ class Model:
         """Judge one recording, or several that start at the same moment as one event.
 
         An array needs its `sensor`, and its `rate` in samples or frames a second. For a radar
-        file, `rate` replaces the one that it states, or 1000.
+        file or a bare video stream, `rate` replaces the one that it states or that is assumed.
         """
         if not inputs:
             raise SkyfuseError("there is nothing to predict: give a path or an array")
@@ -73,8 +74,8 @@ class Model:
             thresholds = dict.fromkeys(sensors, max(min_confidence, LOWEST_THRESHOLD))
             calibration = calibration.model_copy(update={"min_confidence": thresholds})
 
-        def stream(position: int, source: Source) -> tuple[Iterator[np.ndarray], int]:
-            def blocks() -> Iterator[np.ndarray]:
+        def stream(position: int, source: Source) -> tuple[Iterator[Block], int]:
+            def blocks() -> Iterator[Block]:
                 with _blaming(names, position):
                     yield from front_end.read(source)
 
@@ -91,9 +92,10 @@ class Model:
                 progress(done_s := update.span.end_s, total_s)
 
         if not done_s:
-            raise RecordingError("too short to judge: its sound track is all but empty")
+            raise RecordingError(f"too short to judge: {MIN_DURATION_S} s are needed")
         verdict, alone, duration_s = answer.verdict(), answer.alone(), round(monitor.now_s, 9)
-        tracks = [self._displayed(each, *sources[each.source]) for each in answer.tracks()]
+        tracks = [self._displayed(each, sources) for each in answer.tracks()]
+        notes = dict.fromkeys(Note(n, text) for n, source in sources for text in source.notes)
         return Prediction(
             inputs=names,
             sensors=list(alone),
@@ -104,21 +106,20 @@ class Model:
             tracks=sorted(tracks, key=lambda track: (track.boxes[0].time_s, -track.confidence)),
             alone={sensor: self._named(own) for sensor, own in alone.items()},
             timeline=answer.timeline(duration_s),
-            rates=[Rate(n, s.rate, s.rate_origin) for n, s in sources if isinstance(s, Radar)],
+            rates=[Rate(n, s.rate, s.rate_origin, s.sensor) for n, s in sources if s.rate_origin],
+            notes=list(notes),
         )
 
-    def _displayed(self, track: Sighting, position: int, video: Source) -> Track:
+    def _displayed(self, track: Sighting, sources: Sequence[tuple[int, Source]]) -> Track:
+        position, video = sources[track.source]
         camera = self.runtime.info.features.front_end(video.sensor)
         assert isinstance(video, Video) and isinstance(camera, Camera)
-        (x, y, *scale), picture = camera.placement(video), (video.width, video.height)
-        times_s, places, sizes = np.split(track.boxes, [1, 3], axis=1)
-        corners = np.stack([places, places + sizes]) * scale + (x, y)
-        first = corners[0].clip(0, np.subtract(picture, 1))
-        size = np.maximum(np.minimum(corners[1], picture) - first, 1)
-        boxes = [Box(*box.tolist()) for box in np.hstack([times_s, first, size])]
+        boxes = camera.placement(video).displayed(track.boxes[:, 1:], video.width, video.height)
+        timed = [Box(*box.tolist()) for box in np.hstack([track.boxes[:, :1], boxes])]
+        earlier = sum(other == position for other, _ in sources[: track.source])
         crop = track.crop.astype(float)
         crop = ((crop - crop.min()) * 255 / max(np.ptp(crop), 1)).astype(np.uint8)
-        return Track(track.label, track.confidence, boxes, position, crop)
+        return Track(track.label, track.confidence, timed, position, crop, earlier)
 
     def _named(self, probabilities: np.ndarray) -> dict[str, float]:
         return dict(zip(self.classes, probabilities.tolist(), strict=True))

@@ -43,16 +43,27 @@ class Track:
     """Position of the video in `Prediction.inputs`."""
     crop: np.ndarray = field(repr=False, compare=False)
     """A small grey picture of the object, uint8."""
+    picture: int = 0
+    """Which of that file's picture tracks, where it has several."""
 
 
 @dataclass(frozen=True)
 class Rate:
-    """The steps a second that a radar recording was judged at."""
+    """The steps a second that a radar recording or a bare video stream was judged at."""
 
     input: int
     """Position of the recording in `Prediction.inputs`."""
     hertz: float
     origin: RateOrigin
+    sensor: Sensor = "radar"
+
+
+@dataclass(frozen=True)
+class Note:
+    """What was left out of a recording, or was amiss in it."""
+
+    input: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ class Timeline:
     edges_s: np.ndarray
     """Window i lasts from `edges_s[i]` to `edges_s[i + 1]`."""
     fused: np.ndarray
+    """NaN during a gap in the recordings."""
     alone: dict[Sensor, np.ndarray]
     """What each sensor said by itself; NaN in windows after its recording has ended."""
 
@@ -81,6 +93,7 @@ class Prediction:
     """The probabilities that each sensor gives by itself."""
     timeline: Timeline = field(repr=False, compare=False)
     rates: list[Rate] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `skyfuse predict --json` prints."""
@@ -101,6 +114,7 @@ class Prediction:
             ],
             "tracks": [
                 {
+                    "input": track.input,
                     "label": track.label,
                     "confidence": round(track.confidence, 6),
                     "boxes": [[round(value, 3) for value in box] for box in track.boxes],
@@ -108,4 +122,5 @@ class Prediction:
                 for track in self.tracks
             ],
             "rates": [asdict(rate) for rate in self.rates],
+            "notes": [asdict(note) for note in self.notes],
         }

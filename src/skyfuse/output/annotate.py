@@ -1,29 +1,29 @@
 """A copy of a video with its tracks and segments drawn in."""
 
-import subprocess
-from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
-from imageio_ffmpeg import get_ffmpeg_exe
 
 from skyfuse.engine.results import Prediction, Progress
 from skyfuse.output.palette import colour
 from skyfuse.read import Video
-from skyfuse.vocabulary import SkyfuseError
 
 MAX_SIDE_PX = 1920
+BT_601 = 6
+"""FFmpeg's number for the matrix by which it turns RGB into YUV."""
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def write_annotated(
-    path: Path,
     video: Video,
     prediction: Prediction,
     boxes: np.ndarray,
     threads: int,
     progress: Progress,
+    path: Path,
 ) -> None:
     """Write H.264 in MP4, which browsers and phones play. `boxes` come from `frame_boxes`."""
     scale = min(MAX_SIDE_PX / max(video.width, video.height), 1.0)
@@ -31,32 +31,22 @@ def write_annotated(
     width, height = (2 * max(round(side * scale / 2), 1) for side in (video.width, video.height))
     to_pixels = np.tile([width / video.width, height / video.height], 2)
     frame_numbers = boxes[:, 0].copy()
-    options = (
-        f"-v error -f rawvideo -pix_fmt rgb24 -s {width}x{height} -framerate {video.fps} -i - "
-        f"-filter_threads {threads} -threads {threads} -c:v libx264 -preset veryfast -crf 20 "
-        "-pix_fmt yuv420p -colorspace bt709 -movflags +faststart -f mp4 -y"
-    )
-    command = [get_ffmpeg_exe(), *options.split(), f"file:{path}"]
-    encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
-    assert encoder.stdin is not None
-    try:
-        # If the encoder has gone, its own message below says why.
-        with suppress(BrokenPipeError):
-            for number, frame in enumerate(video.colour_frames(video.fps, width, height)):
-                first, last = np.searchsorted(frame_numbers, [number, number + 1])
-                picture = frame.copy()
-                for row in boxes[first:last]:
-                    _draw_track(picture, prediction, int(row[1]), row[2:6] * to_pixels)
-                _draw_segments(picture, prediction, number / video.fps)
-                encoder.stdin.write(picture.data)
-                progress(number / video.fps, prediction.duration_s)
-    except BaseException:
-        encoder.kill()
-        raise
-    finally:
-        complaint = encoder.communicate()[1].decode(errors="replace").strip()
-    if encoder.returncode:
-        raise SkyfuseError(f"cannot write the annotated video: {complaint}")
+    rate = Fraction(video.fps).limit_denominator(1001)
+    with av.open(f"file:{path}", "w", "mp4", {"movflags": "+faststart"}) as file:
+        stream = file.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"})
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        stream.codec_context.colorspace, stream.thread_count = BT_601, threads
+        for time_s, (frame,) in video.timed_colour(video.fps, width, height):
+            number, picture = round(time_s * video.fps), frame.copy()
+            first, last = np.searchsorted(frame_numbers, [number, number + 1])
+            for row in boxes[first:last]:
+                _draw_track(picture, prediction, int(row[1]), row[2:6] * to_pixels)
+            _draw_segments(picture, prediction, time_s)
+            drawn = av.VideoFrame.from_ndarray(picture, "rgb24")
+            drawn.pts, drawn.time_base = number, 1 / rate
+            file.mux(stream.encode(drawn))
+            progress(time_s, prediction.duration_s)
+        file.mux(stream.encode())
 
 
 def _draw_track(picture: np.ndarray, prediction: Prediction, number: int, box: np.ndarray) -> None:

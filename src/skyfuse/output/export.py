@@ -1,11 +1,13 @@
 """The part of `--out` that reads recordings again, and so runs beside the prediction."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from skyfuse.engine.results import Prediction, Progress
+from skyfuse.files import writing
 from skyfuse.output.annotate import write_annotated
 from skyfuse.output.formats import frame_boxes, write_audacity, write_mot
 from skyfuse.output.spectrogram import Spectrogram, spectrogram
@@ -32,30 +34,33 @@ def export_event(
 ) -> Iterator[StagedFile | Spectrogram]:
     """Yield each part once it is whole. The quick ones come first, so Ctrl-C loses the least."""
 
-    def stage(index: int, ending: str) -> StagedFile:
-        return StagedFile(staging / uuid.uuid4().hex, recordings[index], ending)
+    def staged(index: int, ending: str, write: Callable[[Path], None]) -> StagedFile:
+        path = staging / uuid.uuid4().hex
+        try:
+            with writing(staging.parent / f"{recordings[index].name}{ending}"):
+                write(path)
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+        return StagedFile(path, recordings[index], ending)
 
     rates = {rate.input: rate.hertz for rate in prediction.rates}
-    sources = [
-        (index, source)
-        for index, recording in enumerate(recordings)
-        for source in open_recording(recording, sensor, rates.get(index))
+    opened = [open_recording(path, sensor, rates.get(n)) for n, path in enumerate(recordings)]
+    videos = [
+        (index, source, frame_boxes(prediction, index, source.fps, picture))
+        for index, sources in enumerate(opened)
+        for picture, source in enumerate(sources)
+        if isinstance(source, Video)
     ]
-    for index, source in sources:
-        if isinstance(source, Video):
-            file = stage(index, ".mot.txt")
-            write_mot(file.path, frame_boxes(prediction, index, source.fps))
-            yield file
-        elif isinstance(source, Sound):
-            file = stage(index, ".audacity.txt")
-            write_audacity(file.path, prediction)
-            yield file
-    for _, source in sources:
-        if not isinstance(source, Video):
-            yield spectrogram(source, prediction.duration_s, progress)
-    for index, source in sources:
-        if annotate and isinstance(source, Video):
-            file = stage(index, ".annotated.mp4")
-            boxes = frame_boxes(prediction, index, source.fps)
-            write_annotated(file.path, source, prediction, boxes, threads, progress)
-            yield file
+    for index, _, boxes in videos:
+        yield staged(index, ".mot.txt", partial(write_mot, boxes=boxes))
+    for index, sources in enumerate(opened):
+        if isinstance(sources[-1], Sound):
+            yield staged(index, ".audacity.txt", partial(write_audacity, prediction=prediction))
+    for sources in opened:
+        for source in sources:
+            if not isinstance(source, Video):
+                yield spectrogram(source, prediction.duration_s, progress)
+    for index, video, boxes in videos if annotate else ():
+        write = partial(write_annotated, video, prediction, boxes, threads, progress)
+        yield staged(index, ".annotated.mp4", write)

@@ -24,10 +24,10 @@ def write_audacity(path: Path, prediction: Prediction) -> None:
         f"{s.start_s:.6f}\t{s.end_s:.6f}\t{printable(s.label)} {s.confidence:.2f}\n"
         for s in prediction.segments
     )
-    path.write_text("".join(lines), encoding="utf-8")
+    path.write_text("".join(lines), encoding="utf-8", newline="\n")
 
 
-def frame_boxes(prediction: Prediction, video: int, fps: float) -> np.ndarray:
+def frame_boxes(prediction: Prediction, video: int, fps: float, picture: int = 0) -> np.ndarray:
     """One input's tracks on each of its frames, in frame order.
 
     Rows are (frame, track, x, y, w, h, confidence), with frames and tracks counted from 0.
@@ -35,7 +35,7 @@ def frame_boxes(prediction: Prediction, video: int, fps: float) -> np.ndarray:
     last_frame = math.ceil(prediction.duration_s * fps) - 1
     rows = [np.empty((0, 7))]
     for number, track in enumerate(prediction.tracks):
-        if track.input != video:
+        if (track.input, track.picture) != (video, picture):
             continue
         times_s, *sides = np.array(track.boxes, float).T
         first, last = np.minimum(np.rint(times_s[[0, -1]] * fps), last_frame)

@@ -15,7 +15,7 @@ from skyfuse.engine.results import Segment, Track
 from skyfuse.output import timeline
 from skyfuse.output.palette import colour
 from skyfuse.output.spectrogram import Spectrogram
-from skyfuse.output.text import clock, printable, rate_note, title
+from skyfuse.output.text import clock, owner, printable, remarks, title
 from skyfuse.vocabulary import DRONE
 
 MAX_SEGMENTS = 12
@@ -40,10 +40,10 @@ class Report:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.globals.update(timeline=timeline)
+        self._templates.globals.update(timeline=timeline, owner=owner)
         self._templates.filters.update(
             clock=clock,
-            rate_note=rate_note,
+            remarks=remarks,
             colour=colour,
             printable=printable,
             named=title,

@@ -1,6 +1,7 @@
 """Results on standard output; progress and failures on standard error."""
 
 import json
+import os
 import sys
 import threading
 from typing import TYPE_CHECKING
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from skyfuse.output.text import clock, printable, rate_note, title
+from skyfuse.files import writing
+from skyfuse.output.text import clock, owner, printable, remarks, title
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event, Outcome
@@ -17,12 +19,24 @@ if TYPE_CHECKING:
 _ROW = "{:<14} {:>10}  {:<21} {:<15} {}"
 
 
+def echo(text: str) -> None:
+    # The terminal's encoding may lack a name's letters.
+    encoding = sys.stdout.encoding
+    with writing("standard output"):
+        try:
+            click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+        except OSError:
+            # Or Python would fail again, with another exit status, as it flushes on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
+
+
 def warn(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
 def table_rows(outcome: "Outcome") -> list[str]:
-    """A row for the recording, and under it one for each segment, track and radar rate."""
+    """A row for the recording, and under it one for each segment, track and remark."""
     name, prediction = title(outcome.event.inputs), outcome.prediction
     if prediction is None:
         return [_ROW.format("failed", "", "", "", name)]
@@ -34,10 +48,10 @@ def table_rows(outcome: "Outcome") -> list[str]:
         rows.append((f"  {segment.label}", segment.confidence, span, "", "  segment"))
     for number, track in enumerate(prediction.tracks, 1):
         span = f"{clock(track.boxes[0].time_s)} - {clock(track.boxes[-1].time_s)}"
-        rows.append((f"  {track.label}", track.confidence, span, "", f"  track {number}"))
+        name = f"  track {number}{owner(prediction, track.input)}"
+        rows.append((f"  {track.label}", track.confidence, span, "", name))
     lines = [_ROW.format(printable(label), f"{p:.0%}", *rest) for label, p, *rest in rows]
-    notes = [f"  {rate_note(rate.hertz, rate.origin)}" for rate in prediction.rates]
-    return lines + [_ROW.format("", "", "", "", note) for note in notes]
+    return lines + [_ROW.format("", "", "", "", f"  {remark}") for remark in remarks(prediction)]
 
 
 def json_line(outcome: "Outcome") -> str:
@@ -54,15 +68,12 @@ class Terminal:
         self._shown = 0
         self._shares: dict[int, float] = {}
         self._lock = threading.RLock()
-        live = self._drawn = sys.stderr.isatty()
         tqdm.set_lock(self._lock)
         self._bar = tqdm(
             total=total,
             leave=False,
             miniters=0,
-            # A log wants a sign of life from long runs only, and not ten a second.
-            delay=0 if live else 2,
-            mininterval=0.1 if live else 2,
+            disable=None,
             bar_format="{percentage:3.0f}% |{bar:24}| {elapsed}<{remaining}{postfix}",
         )
 
@@ -79,23 +90,22 @@ class Terminal:
         lines = [json_line(outcome)] if self._as_json else table_rows(outcome)
         if not self._as_json and not self._shown:
             lines.insert(0, _ROW.format("LABEL", "CONFIDENCE", "TIME", "SENSORS", "RECORDING"))
-        # The terminal's encoding may lack a name's letters.
-        encoding = sys.stdout.encoding
-        text = "\n".join(lines).encode(encoding, "backslashreplace").decode(encoding)
         with self._lock:
-            if self._drawn:
-                self._bar.clear()
-                self._drawn = False
-            click.echo(text)
+            self._bar.clear()
+            echo("\n".join(lines))
             if outcome.error:
                 warn(f"{title(outcome.event.inputs)}: {outcome.error}")
             self._shown += 1
             self._shares.pop(id(outcome.event), None)
             self._update()
 
+    def warn(self, message: str) -> None:
+        with self._lock:
+            self._bar.clear()
+            warn(message)
+
     def close(self) -> None:
         self._bar.close()
 
     def _update(self) -> None:
-        if self._bar.update(self._shown + sum(self._shares.values()) - self._bar.n):
-            self._drawn = True
+        self._bar.update(self._shown + sum(self._shares.values()) - self._bar.n)

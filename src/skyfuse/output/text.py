@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from skyfuse.engine.results import Prediction
 
 # Control codes, line separators, overrides of the writing direction, and undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -23,9 +27,21 @@ def title(inputs: Iterable[str]) -> str:
     return printable(" + ".join(inputs))
 
 
-def rate_note(hertz: float, origin: str) -> str:
+def _rate_note(hertz: float, origin: str, sensor: str) -> str:
     why = {"given": "as given", "stated": "as its file states", "assumed": "assumed: see --rate"}
-    return f"radar at {hertz:g} Hz, {why[origin]}"
+    unit = "Hz" if sensor == "radar" else "frames a second"
+    return f"{'radar' if sensor == 'radar' else 'video'} at {hertz:g} {unit}, {why[origin]}"
+
+
+def remarks(prediction: "Prediction") -> list[str]:
+    """Its rates and its notes. In an event of several recordings, each names its own."""
+    said = [(r.input, _rate_note(r.hertz, r.origin, r.sensor)) for r in prediction.rates]
+    said += [(note.input, note.text) for note in prediction.notes]
+    return [printable(text + owner(prediction, position)) for position, text in said]
+
+
+def owner(prediction: "Prediction", position: int) -> str:
+    return f" ({printable(prediction.inputs[position])})" if len(prediction.inputs) > 1 else ""
 
 
 def clock(time_s: float) -> str:

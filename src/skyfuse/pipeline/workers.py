@@ -23,7 +23,7 @@ def run_all(
     if scheduler and items:
         with on_cluster(function, scheduler) as pool:
             futures = [pool.submit(item) for item in items]
-            return [future.result() for future in tqdm(futures, title, mininterval=2)]
+            return [future.result() for future in tqdm(futures, title, disable=None)]
     return list(each_result(title, function, items))
 
 
@@ -37,6 +37,6 @@ def each_result(
     workers = min(cpu_count(), len(items))
     executor = ProcessPoolExecutor(workers, initializer=keep_memory, env=ONE_THREAD)
     try:
-        yield from tqdm(executor.map(function, items), title, len(items), mininterval=2)
+        yield from tqdm(executor.map(function, items), title, len(items), disable=None)
     finally:
         executor.shutdown(kill_workers=True)

@@ -1,12 +1,14 @@
 """The one set of readers that both training and prediction use."""
 
+from skyfuse.read.blocks import Block, in_turn
 from skyfuse.read.folders import find_recordings
 from skyfuse.read.radar import Radar
-from skyfuse.read.recording import Source, from_array, open_recording
+from skyfuse.read.recording import Source, from_array, open_as_one, open_recording
 from skyfuse.read.sound import Sound
 from skyfuse.read.video import Placement, Video
 
 __all__ = [
+    "Block",
     "Placement",
     "Radar",
     "Sound",
@@ -14,5 +16,7 @@ __all__ = [
     "Video",
     "find_recordings",
     "from_array",
+    "in_turn",
+    "open_as_one",
     "open_recording",
 ]

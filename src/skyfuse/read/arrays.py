@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import numpy as np
 
 from skyfuse.read import limits
 from skyfuse.read.pickles import load_pickle
-from skyfuse.read.radar import Stored
-from skyfuse.read.radar_names import i_and_q, names_a_rate
+from skyfuse.read.radar import Stored, even_step
+from skyfuse.read.radar_names import clock_unit_s, i_and_q, names_a_rate
 from skyfuse.vocabulary import RecordingError
 
 _MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+")
@@ -28,18 +29,28 @@ def array_loader(start: bytes) -> Callable[[Path], Variables] | None:
         return _load_npz
     if start.startswith(b"MATLAB 7.3"):
         return _load_hdf5_mat
-    if start.startswith(b"MATLAB"):
+    if start.startswith(b"MATLAB") or _is_mat_4(start):
         return _load_mat
     if re.match(rb"\x80[\2-\5]", start) or _TEXT_PICKLE.match(start):
         return lambda path: {"": load_pickle(path)}
     return None
 
 
+def _is_mat_4(start: bytes) -> bool:
+    """It has no signature, but starts with a type, a shape, a flag and a name."""
+    for order, thousands in (("<", 0), (">", 1)):
+        kind, rows, columns, is_complex, length = struct.unpack_from(f"{order}5I", start.ljust(20))
+        named = re.fullmatch(rb"[A-Za-z]\w*\0", start[20 : 20 + length])
+        if named and kind // 100 == 10 * thousands and is_complex < 2 and rows * columns < 2**31:
+            return True
+    return False
+
+
 def load_array(path: Path, loader: Callable[[Path], Variables]) -> Stored:
     limits.check_bytes(path.stat().st_size, limits.MAX_ARRAY_BYTES)
     try:
         variables = loader(path)
-    except RecordingError:
+    except (RecordingError, MemoryError):
         raise
     # Each library has errors of its own for a broken file, and a pickle can raise any.
     except Exception as error:
@@ -48,7 +59,12 @@ def load_array(path: Path, loader: Callable[[Path], Variables]) -> Stored:
         if array.dtype.kind not in "iufc":
             raise RecordingError(f"its array holds {array.dtype}, not numbers")
     stated = {n: v.real.item() for n, v in variables.items() if v.size == 1 and names_a_rate(n)}
-    array, *quadrature = (each for name, each in variables.items() if name not in stated)
+    arrays = {name: each for name, each in variables.items() if name not in stated}
+    if clock := _clock(list(arrays)):
+        step = even_step(arrays.pop(clock).real.ravel())
+        stated = stated or ({"time step": step * (clock_unit_s(clock) or 1)} if step else {})
+    array, *quadrature = arrays.values()
+    return Stored(array + 1j * quadrature[0] if quadrature else array, stated, list(arrays))
     return Stored(array + 1j * quadrature[0] if quadrature else array, stated)
 
 
@@ -75,7 +91,9 @@ def _load_mat(path: Path) -> Variables:
     from scipy.io import loadmat, whosmat
 
     with path.open("rb") as file:
-        shapes = {name: shape for name, shape, kind in whosmat(file) if _MATLAB_NUMBERS.match(kind)}
+        # MATLAB keeps the insides of its objects in a byte array with an underscored name.
+        listed = [each for each in whosmat(file) if not each[0].startswith("_")]
+        shapes = {name: shape for name, shape, kind in listed if _MATLAB_NUMBERS.match(kind)}
         # The listing does not say whether it is complex, so allow for the widest type.
         names = _wanted(shapes, dict.fromkeys(shapes, 16))
         loaded = loadmat(file, variable_names=names)
@@ -111,16 +129,25 @@ def _from_matlab(stored: np.ndarray) -> np.ndarray:
     return stored.T
 
 
+def _clock(arrays: list[str]) -> str | None:
+    """The name of the times that stand beside the data."""
+    return next(filter(clock_unit_s, arrays), None) if len(arrays) > 1 else None
+
+
 def _wanted(shapes: Mapping[str, tuple[int, ...]], itemsizes: Mapping[str, int]) -> list[str]:
-    """The one array, or I and Q; and the lone numbers that state a rate."""
+    """The one array, or I and Q; their times; and the lone numbers that state a rate."""
     sizes = {name: math.prod(shape) for name, shape in shapes.items()}
     arrays = [name for name, size in sizes.items() if size > 1]
     if not arrays:
         raise RecordingError("it holds no array of numbers")
+    limits.check_bytes(sum(sizes[n] * itemsizes[n] for n in arrays), limits.MAX_ARRAY_BYTES)
+    rates = [name for name, size in sizes.items() if size == 1 and names_a_rate(name)]
+    if clock := _clock(arrays):
+        arrays.remove(clock)
+        rates.append(clock)
     parts = i_and_q(arrays) if len({shapes[name] for name in arrays}) == 1 else None
     if len(arrays) > 1 and not parts:
         raise RecordingError(
             f"it holds several arrays ({', '.join(arrays[:5])}): save the radar data alone"
         )
-    limits.check_bytes(sum(sizes[n] * itemsizes[n] for n in arrays), limits.MAX_ARRAY_BYTES)
-    return [*(parts or arrays), *(n for n, size in sizes.items() if size == 1 and names_a_rate(n))]
+    return [*(parts or arrays), *rates]

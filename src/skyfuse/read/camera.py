@@ -10,17 +10,18 @@ from skyfuse.vocabulary import Sensor
 
 _SAMPLED_PIXELS = 20_000
 _LUMA_BAND = 4
-_GREY_UNEVEN_SHARE = 0.25
+_GREY_UNEVEN_SHARE = 0.2
 _PALETTE_MISFIT = 0.2
 # In 8-bit levels of colour difference.
-_GREY_TINT = 1
+_GREY_TINT = 4
+"""Each copy through RGB may add a level, as OpenCV's does."""
 _PALETTE_SATURATION = 30
 _RAINBOW_SATURATION = 70
 _RAINBOW_SPREAD = 28
 
 
 def recognise(luma: np.ndarray, chroma: np.ndarray | None) -> Sensor:
-    """From pictures [n, height, width] and their colour planes [n, 2, height / 2, width / 2]."""
+    """From pictures and their colour planes, as `Pictures` has them."""
     if chroma is None:
         return "thermal"
     rows, columns = luma.shape[1] // 2, luma.shape[2] // 2
@@ -28,7 +29,7 @@ def recognise(luma: np.ndarray, chroma: np.ndarray | None) -> Sensor:
     unit = 1 if luma.dtype == np.uint8 else 256
     grey = luma[:, : 2 * rows : 2 * step, : 2 * columns : 2 * step].ravel() // unit
     planes = chroma[:, :, :rows:step, :columns:step].swapaxes(0, 1).reshape(2, -1)
-    colour = np.round(planes / unit) - 128
+    colour = np.round(planes)
     return "thermal" if _is_grey(colour) or _is_palette(grey, colour) else "visible"
 
 

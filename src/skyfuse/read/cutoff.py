@@ -1,5 +1,6 @@
 """Finds files that end before their container says they should, without decoding them."""
 
+import re
 import struct
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +10,7 @@ from skyfuse.vocabulary import RecordingError
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _OGG_PAGE_BYTES = 65307
 _TS_PACKET_BYTES = (188, 192, 204)
+_SLACK_BYTES, _SLACK_SHARE = 4096, 0.01
 
 
 def cut_off(detail: str) -> RecordingError:
@@ -20,18 +22,41 @@ def is_placeholder(size: int) -> bool:
     return size == 0 or any(abs(size - 2**bits) <= 2**16 for bits in (30, 31, 32, 63, 64))
 
 
+def falls_short(size: int, promised: int) -> bool:
+    """Some programs count a header twice, or leave out a last padding byte."""
+    return promised > size + 1 + min(_SLACK_BYTES, _SLACK_SHARE * size)
+
+
 def check_whole(path: Path, container: str) -> None:
     size = path.stat().st_size
     stated_size = {"mov": _mov_size, "avi": _avi_size, "asf": _asf_size, "caf": _caf_size}
+    stated_size |= {"matroska": _matroska_size, "mp3": _mp3_size}
     with path.open("rb") as file:
         if container in stated_size:
-            # The slack is a last padding byte that some programs leave out.
-            if (promised := stated_size[container](file)) > size + 1:
+            if falls_short(size, promised := stated_size[container](file)):
                 raise cut_off(f"only {100 * size // promised}% of its bytes are there")
         elif container == "ogg" and not _ends_on_page(file, size):
             raise cut_off(f"it ends in the middle of a page, after {size} bytes")
-        elif container == "mpegts" and not _ends_on_packet(file, size):
-            raise cut_off(f"it ends in the middle of a packet, after {size} bytes")
+
+
+def ends_in_zeros(path: Path) -> bool:
+    """As a download does for which room was made beforehand."""
+    return not any(_tail(path, 512))
+
+
+def ends_on_packet(path: Path) -> bool:
+    """Of MPEG-TS. Each packet starts with a G; those of 192 bytes have a time stamp before it."""
+    tail = _tail(path, 4 * max(_TS_PACKET_BYTES))[::-1]
+    return any(
+        set(tail[packet - 1 - 4 * (packet == 192) :: packet]) == {ord("G")}
+        for packet in _TS_PACKET_BYTES
+    )
+
+
+def _tail(path: Path, count: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, 2) - count))
+        return file.read()
 
 
 def _fields(file: BinaryIO, position: int, layout: str) -> tuple:
@@ -74,6 +99,30 @@ def _caf_size(file: BinaryIO) -> int:
     return end
 
 
+def _matroska_size(file: BinaryIO) -> int:
+    """The segment's end. An element of unknown length, as in a live file, is looked into."""
+    end = 0
+    while True:
+        (head,) = _fields(file, end, "12s")
+        name_bytes = 9 - head[0].bit_length()
+        if name_bytes > 4 or (length_bytes := 9 - head[name_bytes].bit_length()) > 8:
+            return end
+        unknown = 2 ** (7 * length_bytes) - 1
+        length = int.from_bytes(head[name_bytes : name_bytes + length_bytes]) & unknown
+        end += name_bytes + length_bytes + length * (length != unknown)
+        if head.startswith(b"\x18\x53\x80\x67") and 0 < length < unknown:
+            return end
+
+
+def _mp3_size(file: BinaryIO) -> int:
+    """From the first frame's index, if it has one that counts frames and bytes."""
+    tag, *digits = _fields(file, 0, ">3s3x4B")
+    start = 10 + sum(d << 7 * n for n, d in enumerate(digits[::-1])) if tag == b"ID3" else 0
+    (frame,) = _fields(file, start, "80s")
+    index = re.search(rb"(?:Xing|Info)\0\0\0[\3\7\13\17]....(....)", frame, re.S)
+    return int.from_bytes(index[1]) if index else 0
+
+
 def _ends_on_page(file: BinaryIO, size: int) -> bool:
     file.seek(max(0, size - 2 * _OGG_PAGE_BYTES))
     tail = file.read()
@@ -81,13 +130,3 @@ def _ends_on_page(file: BinaryIO, size: int) -> bool:
     if len(page) < 27:
         return False
     return 27 + page[26] + sum(page[27 : 27 + page[26]]) <= len(page)
-
-
-def _ends_on_packet(file: BinaryIO, size: int) -> bool:
-    file.seek(max(0, size - 4 * max(_TS_PACKET_BYTES)))
-    tail = file.read()[::-1]
-    # Each packet starts with the letter G; those of 192 bytes have a time stamp before it.
-    return any(
-        set(tail[packet - 1 - 4 * (packet == 192) :: packet]) == {ord("G")}
-        for packet in _TS_PACKET_BYTES
-    )

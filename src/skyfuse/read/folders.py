@@ -3,36 +3,52 @@
 import os
 import re
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from skyfuse.read.arrays import array_loader
+from skyfuse.read.media import IMAGE, JPEG
 from skyfuse.read.recording import first_bytes
-from skyfuse.read.trace import is_slow_log, is_trace
+from skyfuse.read.trace import is_log, is_trace
 from skyfuse.vocabulary import RecordingError
 
 _EXTENSIONS = re.compile(
     r"\.(3g[p2]|asf|avi|dav|dv|flv|h?26[45]|hevc|m2?ts|m4v|mkv|mov|mp4|mpe?g|mxf|nut|ogv|ts|vob"
-    r"|webm|wmv|y4m|aac|e?ac3|aif[fc]?|amr|ape|au|bwf|caf|flac|m4a|mka|mp[23]|og[ag]|opus|rf64|w64"
-    r"|wave?|wma|wv|mat|np[yz]|pkl|pickle)",
+    r"|mjpe?g|webm|wmv|y4m|aac|e?ac3|aif[fc]?|amr|ape|au|bwf|caf|flac|m4a|mka|mp[23]|og[ag]|opus"
+    r"|rf64|w64|wave?|wma|wv|mat|np[yz]|pkl|pickle)",
     re.I,
 )
 _MEDIA_START = re.compile(
-    rb"(RIFF|RF64)....(WAVE|AVI )|....ftyp(?!avif|hei|mif1|crx)|fLaC|OggS|\x1aE\xdf\xa3|ID3[\2-\4]",
+    rb"(RIF[FX]|RF64)....(WAVE|AVI )|....ftyp(?!avif|hei|mif1|crx)|fLaC|OggS|\x1aE\xdf\xa3"
+    rb"|ID3[\2-\4]|(G.{187}){3}|\0\0\0\1[\x67\x27\x40]|DHAV",
     re.S,
 )
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
+_PHOTOS = re.compile(r"\.(jpe?g?|jfif|thm|mpo|png|bmp|webp|hei[cf]|avif)", re.I)
+_DOCUMENTS = re.compile(r"\.(db|pdf|docx?|xlsx?|pptx?|od[tsp]|lnk|ico|onnx)", re.I)
+_LONGEST_NOTE_BYTES = 2**20
+# DJI's and GoPro's small copies. GoPro names those of GX010001.MP4 GL010001.LRV.
+_TWINS = re.compile(r"\.lr[fv]", re.I)
+_TWIN_PREFIX = re.compile(r"^(g[hlx](?=\d{6}$)|(vid|lrv)_(?=\d{8}_))")
 
 
-def find_recordings(folder: Path) -> tuple[list[Path], list[tuple[Path, str]]]:
+class Skipped(NamedTuple):
+    path: Path
+    reason: str
+    concern: Literal["", "format", "closed"] = ""
+    """Empty for litter. Otherwise it may be a recording, or may hold some."""
+
+
+def find_recordings(folder: Path) -> tuple[list[Path], list[Skipped]]:
     """The recordings at any depth, and what was skipped with the reason, both sorted.
 
     A broken file that is named like a recording counts as one, so that it gets reported.
     """
     recordings: list[Path] = []
-    skipped: list[tuple[Path, str]] = []
+    skipped: list[Skipped] = []
     visited = set()
 
     def unreadable(error: OSError) -> None:
-        skipped.append((Path(error.filename), f"cannot be read: {error.strerror}"))
+        skipped.append(Skipped(Path(error.filename), f"cannot be read: {error.strerror}", "closed"))
 
     for name, folders, files in os.walk(folder, onerror=unreadable, followlinks=True):
         parent = Path(name)
@@ -41,34 +57,53 @@ def find_recordings(folder: Path) -> tuple[list[Path], list[tuple[Path, str]]]:
         folders.sort(key=lambda child: ((parent / child).is_symlink(), child))
         for child in [parent / child for child in folders]:
             if child.name.startswith(".") or child.name in _SYSTEM_FOLDERS:
-                skipped.append((child, "a hidden or system folder"))
+                skipped.append(Skipped(child, "a hidden or system folder"))
             elif child.resolve() in visited:
-                skipped.append((child, "a link to a folder that is already included"))
+                skipped.append(Skipped(child, "a link to a folder that is already included"))
             else:
                 visited.add(child.resolve())
                 continue
             folders.remove(child.name)
-        for path in (parent / file for file in files):
-            if reason := _litter(path):
-                skipped.append((path, reason))
+        passed_over = [each for file in files if (each := why_skipped(parent / file))]
+        found = sorted({parent / file for file in files} - {each.path for each in passed_over})
+        originals = {_take(path) for path in found if _is_original(path)}
+        for path in found:
+            if _TWINS.fullmatch(path.suffix) and _take(path) in originals:
+                skipped.append(Skipped(path, "a small copy of the video beside it"))
             else:
                 recordings.append(path)
+        skipped += passed_over
     return sorted(recordings), sorted(skipped)
 
 
-def _litter(path: Path) -> str | None:
+def _is_original(path: Path) -> bool:
+    return path.suffix.lower() in (".mp4", ".mov", ".360", ".insv", ".osv")
+
+
+def _take(path: Path) -> str:
+    return _TWIN_PREFIX.sub("", path.stem.lower())
+
+
+def why_skipped(path: Path) -> Skipped | None:
     if path.name.startswith((".", "~$")):
-        return "a hidden file"
+        return Skipped(path, "a hidden file")
     if path.name.lower().endswith("_labels.mat"):
-        return "annotation boxes"
+        return Skipped(path, "annotation boxes")
     if _EXTENSIONS.fullmatch(path.suffix):
         return None
     try:
-        start = first_bytes(path)
+        start, size = first_bytes(path), path.stat().st_size
     except (OSError, RecordingError):
-        return "not a readable file"
+        return Skipped(path, "not a readable file", "format")
+    if is_trace(start):
+        return Skipped(path, "a log, and not radar") if is_log(start) else None
     if _MEDIA_START.match(start) or array_loader(start):
         return None
-    if is_trace(start):
-        return "a log, far too slow for radar" if is_slow_log(start) else None
-    return "not sound, video or radar data"
+    if _PHOTOS.fullmatch(path.suffix) and (IMAGE.match(start) or start[4:8] == b"ftyp"):
+        return Skipped(path, "a still image")
+    if start.startswith(JPEG):
+        return None
+    is_text = b"\0" not in start or start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if _DOCUMENTS.fullmatch(path.suffix) or (is_text and size <= _LONGEST_NOTE_BYTES):
+        return Skipped(path, "not sound, video or radar data")
+    return Skipped(path, "not in a format that skyfuse reads", "format")

@@ -5,14 +5,16 @@ from skyfuse.vocabulary import RecordingError
 MIN_DURATION_S = 0.5
 MIN_SIDE_PX = 16
 MAX_PIXELS = 40_000_000
+MAX_FPS = 500
+MAX_TRACKS = 16
 MAX_CHANNELS = 128
 MIN_SOUND_HZ = 1_000
 MAX_SOUND_HZ = 768_000
 MIN_RADAR_HZ = 500
 MAX_RADAR_HZ = 200_000
-MAX_ARRAY_BYTES = 2**30
+MAX_RADAR_STEPS = 10_000_000
+MAX_ARRAY_BYTES = 2**29
 MAX_TEXT_BYTES = 2**26
-STALL_S = 60.0
 
 
 def check_duration(duration_s: float) -> None:
@@ -30,6 +32,18 @@ def check_picture(width: int, height: int) -> None:
         )
 
 
+def check_fps(fps: float) -> None:
+    if not 0.01 <= fps <= MAX_FPS:
+        raise RecordingError(
+            f"a rate of {fps:g} frames a second is past the limit of 0.01 to {MAX_FPS}"
+        )
+
+
+def check_tracks(count: int) -> None:
+    if count > MAX_TRACKS:
+        raise RecordingError(f"its {count} tracks are past the limit of {MAX_TRACKS}")
+
+
 def check_sound(rate: float, channels: int) -> None:
     if not 1 <= channels <= MAX_CHANNELS:
         raise RecordingError(f"its {channels} channels are past the limit of 1 to {MAX_CHANNELS}")
@@ -44,6 +58,13 @@ def check_radar(rate: float) -> None:
         raise RecordingError(
             f"its rate of {rate:g} Hz is past the limit for radar, of {MIN_RADAR_HZ} to "
             f"{MAX_RADAR_HZ} Hz. If that is not its rate, give --rate"
+        )
+
+
+def check_steps(count: int) -> None:
+    if count > MAX_RADAR_STEPS:
+        raise RecordingError(
+            f"it is past the limit for radar, of {MAX_RADAR_STEPS // 10**6} million time steps"
         )
 
 

@@ -1,175 +1,186 @@
-"""Learns what a media file holds, and checks that ffmpeg decodes all of it."""
+"""A media file: which of its tracks can be read, and whether each was there to its end."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from skyfuse.read import limits
-from skyfuse.read.cutoff import check_whole, cut_off
-from skyfuse.read.ffmpeg import FORMATS, Decoder
-from skyfuse.vocabulary import RecordingError
+from skyfuse.read.cutoff import check_whole, cut_off, ends_in_zeros, ends_on_packet
+from skyfuse.read.decoding import Decoder, Frames
+from skyfuse.vocabulary import RateOrigin, RecordingError
 
-_SAMPLES = 3
-_SAMPLED_S = 30
-_BLANK_LEVELS = 4
-_MAX_FPS = 1000
-_USUAL_FPS = 30.0
-_BARE_STREAMS = ("h264", "hevc", "m4v", "mpegvideo")
-"""These state no length, so a broken picture is the only sign of a cut."""
+if TYPE_CHECKING:
+    from av import Packet
+    from av.container import InputContainer
+
+BARE_STREAMS = ("h264", "hevc", "m4v", "mpegvideo", "mjpeg", "mpjpeg")
+"""Pictures without time stamps."""
+# Only formats that hold their own data: playlists would make FFmpeg open other files.
+FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf,nut,ogg,yuv4mpegpipe,dv,dhav,"
+    "wav,w64,aiff,au,caf,flac,mp3,aac,ac3,eac3,amr,wv,ape," + ",".join(BARE_STREAMS)
+)
+ASSUMED_FPS = 25.0
+JPEG = b"\xff\xd8\xff"
+_NO_FPS = 997
+"""Given to a bare stream's reader, which reports it back if the stream states no rate."""
+_JPEGS_IN_A_PHOTO = 3
+_STATE_LENGTHS = ("mov", "flac", "wv", "ape")
 _IMAGE_BRANDS = ("avif", "heic", "heix", "mif1")
 _PLAYLIST = re.compile(rb"ffconcat|#EXTM3U|\[playlist]|<MPD|<asx|v=0\s", re.I)
-_IMAGE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8|BM.{4}\0|II\*\0|MM\0\*|RIFF....WEBP|P[1-6]\s", re.S
-)
-_UNDECODABLE = re.compile("Decoding error|Error submitting packet|invalid as first byte")
-_ENDS_EARLY = re.compile(
-    "partial file|File ended prematurely|Truncating packet|Packet corrupt|"
-    "filesize and duration do not match|Packet mismatch"
-)
+IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|BM.{4}\0|II\*\0|MM\0\*|RIFF....WEBP|P[1-6]\s", re.S)
 
 
 @dataclass(frozen=True)
+class Track:
+    index: int
+    name: str
+    """Such as "sound track 2"."""
+    is_picture: bool
+    rate: float
+    """Frames or samples a second."""
+    rate_origin: RateOrigin | None
+    """Only for a bare stream, whose times all hang on its rate."""
+    promised_s: float | None
+    """When it should end, if its container says so."""
+    pixel_aspect: float = 1.0
+
+
+@dataclass
 class Media:
     path: Path
-    container: str
-    duration_s: float | None
-    exact_duration: bool
-    """Whether the duration is that of the file's only stream."""
-    has_picture: bool
-    sound_rate: int | None
-    input_options: tuple[str, ...] = ()
+    forced_format: str | None = None
+    options: dict[str, str] = field(default_factory=dict)
+    container: str = ""
+    duration_s: float | None = None
+    origin_s: float | None = None
+    notes: list[str] = field(default_factory=list)
+    """What was left out or amiss. Reading a track may add to them."""
 
-    def decoder(self, stream: str, options: list[str]) -> Decoder:
-        """Start decoding `stream`, which is "V" for the picture or "a" for the sound."""
-        # In broadcast containers ffmpeg counts time from the first stream in use, so both are used.
-        other = "a" if stream == "V" else "V"
-        both = self.has_picture and self.sound_rate and self.container in ("mpegts", "mpeg")
-        unused = ["-map", f"0:{other}:0", "-c", "copy", "-f", "null", "-"] if both else []
-        options = [*unused, "-map", f"0:{stream}:0", *options]
-        return Decoder(self.path, ["-v", "warning", *self.input_options], options)
+    def open(self) -> "InputContainer":
+        import av
 
-    def check_end(self, decoder: Decoder, read_s: float) -> None:
-        """Raise unless the file was decoded whole. ffmpeg exits with 0 on many that were not."""
-        status, log = decoder.finish()
-        # The ends of these were checked on opening, and they go on after a corrupt packet.
-        ends_early = self.container not in ("mpegts", "wav", "caf") and _ENDS_EARLY.search(log)
-        if self.container in _BARE_STREAMS and "corrupt decoded frame" in log:
-            raise RecordingError(f"damaged or cut off: a picture in its {read_s:.1f} s is broken")
-        exact = self.exact_duration and "Estimating duration" not in log
-        # One stream may be shorter than its file, but not because the rest would not decode.
-        promised_s = self.duration_s if exact or _UNDECODABLE.search(log) else None
-        if ends_early or (promised_s and read_s < 0.99 * promised_s - 0.2):
-            raise cut_off(f"it ends after {read_s:.1f} s")
-        if status:
-            raise RecordingError(f"damaged: decoding failed after {read_s:.1f} s")
+        allowed = {"protocol_whitelist": "file", "format_whitelist": FORMATS}
+        try:
+            return av.open(
+                f"file:{self.path}",
+                format=self.forced_format,
+                container_options=allowed | {"framerate": str(_NO_FPS)} | self.options,
+                options={"max_pixels": str(limits.MAX_PIXELS)},
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            raise _refusal(self.path) from error
 
+    def frames(self, track: Track) -> Frames:
+        with self.open() as file:
+            stream = file.streams[track.index]
+            decoder = Decoder(stream, self.origin_s, track.rate if track.is_picture else None)
+            yield from decoder.frames(packets_of(file, stream))
+        self._check_end(track, decoder)
 
-@dataclass(frozen=True)
-class Pictures:
-    """A few early pictures of a video, upright and in full range."""
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
-    luma: np.ndarray
-    """[pictures, height, width], of 8 or 16 bits."""
-    chroma: np.ndarray | None
-    """[pictures, 2, height / 2, width / 2], if the file can hold colour."""
-    pixel_aspect: float
-    fps: float
+    def _check_end(self, track: Track, decoder: Decoder) -> None:
+        """A header can overstate a whole file, so a cut must also show in how the file ends."""
+        end_s = decoder.end_s
 
+        def short_of(promised_s: float | None) -> bool:
+            return bool(promised_s and end_s < 0.99 * promised_s - 0.2)
 
-def probe(path: Path) -> tuple[Media, Pictures | None]:
-    media = _header(path)
-    pictures = _sample(path, key_frames=True) if media.has_picture else None
-    # Some streams mark no picture as a key frame, and some videos fade in from black.
-    if media.has_picture and not (pictures and np.ptp(pictures.luma[-1]) > _BLANK_LEVELS):
-        pictures = _sample(path, key_frames=False)
-        if not pictures:
-            raise RecordingError("damaged, or in an unknown codec: no picture can be decoded")
-    if media.duration_s is not None:
-        limits.check_duration(media.duration_s)
-    return media, pictures
+        if short_of(track.promised_s or self.duration_s) and (
+            decoder.ends_broken or (track.promised_s and ends_in_zeros(self.path))
+        ):
+            raise cut_off(f"it ends after {end_s:.1f} s")
+        if short_of(track.promised_s):
+            self.note(f"its {track.name} holds {end_s:.1f} s of a stated {track.promised_s:.1f} s")
+        elif decoder.ends_broken or (self.container == "mpegts" and not ends_on_packet(self.path)):
+            self.note(f"its {track.name} is cut off or damaged after {end_s:.1f} s")
+        elif decoder.damaged:
+            self.note(f"its {track.name} has damaged packets, and was read past them")
 
 
-def _header(path: Path) -> Media:
+def packets_of(file: "InputContainer", stream: Any) -> Iterator["Packet"]:
+    """As far as the file can be followed. Where it cannot, the last packet is a corrupt one."""
     import av
 
     try:
-        file = av.open(
-            f"file:{path}",
-            container_options={"protocol_whitelist": "file", "format_whitelist": FORMATS},
-            options={"max_pixels": str(limits.MAX_PIXELS)},
-            metadata_errors="replace",
-            timeout=limits.STALL_S,
-        )
-    except av.FFmpegError as error:
-        raise _refusal(path) from error
-    with file:
-        if file.metadata.get("major_brand") in _IMAGE_BRANDS:
+        yield from file.demux(stream)
+    except av.FFmpegError:
+        broken = av.Packet(b"\0")
+        broken.is_corrupt = True
+        yield from (broken, av.Packet())
+
+
+def find_tracks(media: Media, given_fps: float | None) -> list[Track]:
+    """Pictures first. This also fills in what `media` says of the file."""
+    with media.open() as file:
+        media.container = container = file.format.name.split(",")[0]
+        few = container == "mjpeg" and not any(islice(file.demux(), _JPEGS_IN_A_PHOTO + 1, None))
+        if few or file.metadata.get("major_brand") in _IMAGE_BRANDS:
             raise RecordingError("a still image, not a video")
-        container = file.format.name.split(",")[0]
-        check_whole(path, container)
-        covers = [
-            s for s in file.streams.video if av.stream.Disposition.attached_pic in s.disposition
-        ]
-        video = next((stream for stream in file.streams.video if stream not in covers), None)
-        sound = next(iter(file.streams.audio), None)
-        # A stream in a codec that is unknown has no context.
-        if sound and not sound.codec_context:
-            raise RecordingError("its sound is in an unknown codec")
-        rate = sound.sample_rate if sound else None
-        if not video and not rate:
-            raise RecordingError("it holds neither picture nor sound")
-        if video and video.codec_context and video.width:
-            limits.check_picture(video.width, video.height)
-        duration_s = None if file.duration is None else file.duration / av.time_base
-        alone = len(file.streams) - len(covers) == 1 and not video
-        exact = alone and duration_s is not None and 0 <= (file.start_time or 0) < av.time_base
-    return Media(path, container, duration_s, exact, bool(video), rate or None)
+        check_whole(media.path, container)
+        streams: list[Any] = [*filter(moves, file.streams.video), *file.streams.audio]
+        if not streams:
+            raise RecordingError("it holds neither moving pictures nor sound")
+        limits.check_tracks(len(streams))
+        if container not in BARE_STREAMS:
+            starts = (s.start_time * s.time_base for s in streams if s.start_time is not None)
+            media.origin_s = float(min(starts, default=0))
+            media.duration_s = media.duration_s or (file.duration or 0) / 1e6 or None
+        if media.duration_s:
+            limits.check_duration(media.duration_s)
+        return [_track(media, stream, streams, given_fps) for stream in streams]
 
 
-def _sample(path: Path, key_frames: bool) -> Pictures | None:
-    """The first key frames, which are quick to decode, or else a picture a second."""
-    skip = ["-skip_frame", "nokey"] if key_frames else []
-    select = "" if key_frames else "select='not(lt(t-prev_selected_t,1))',"
-    options = [
-        *("-map", "0:V:0", "-frames:v", str(_SAMPLES), "-fps_mode", "passthrough"),
-        *("-vf", f"{select}scale=out_range=full,format=yuv420p|gray|yuv420p16le|gray16le"),
-        *("-strict", "-1", "-f", "yuv4mpegpipe"),
-    ]
-    with Decoder(path, [*skip, "-t", str(_SAMPLED_S)], options) as decoder:
-        return _read_y4m(decoder)
+def moves(stream: Any) -> bool:
+    """Cover art and thumbnails are stored as tracks too."""
+    return stream.disposition.attached_pic not in stream.disposition and stream.frames != 1
 
 
-def _read_y4m(decoder: Decoder) -> Pictures | None:
-    header = b""
-    while (letter := decoder.read(1)) not in (b"", b"\n"):
-        header += letter
-    if not header:
+def frame_rate(stream: Any) -> float:
+    """For a variable rate, a container may give its clock's."""
+    rates = (stream.guessed_rate, stream.average_rate)
+    return next((float(each) for each in rates if each and each < limits.MAX_FPS), ASSUMED_FPS)
+
+
+def _track(media: Media, stream: Any, streams: list, given_fps: float | None) -> Track:
+    is_picture, context = stream.type == "video", stream.codec_context
+    alike = [each.index for each in streams if each.type == stream.type]
+    name = "picture" if is_picture else "sound"
+    name += f" track {alike.index(stream.index) + 1}" if len(alike) > 1 else ""
+    promised_s = _promised_s(media, stream, alone=len(streams) == 1)
+    # A stream in a codec that is unknown has no context.
+    if not (context and is_picture):
+        return Track(stream.index, name, is_picture, context and context.rate, None, promised_s)
+    if context.width:
+        limits.check_picture(context.width, context.height)
+    fps = frame_rate(stream)
+    origin: RateOrigin | None = None
+    if media.container in BARE_STREAMS:
+        stated = context.framerate if 0 < (context.framerate or 0) < limits.MAX_FPS else None
+        stated = None if "jpeg" in media.container else stated
+        origin = "given" if given_fps else "stated" if stated else "assumed"
+        limits.check_fps(fps := float(given_fps or stated or ASSUMED_FPS))
+    aspect = float(stream.sample_aspect_ratio or 1)
+    return Track(stream.index, name, True, fps, origin, promised_s, aspect)
+
+
+def _promised_s(media: Media, stream: Any, alone: bool) -> float | None:
+    """Other containers only estimate a length, or state that of their longest track."""
+    origin_s = media.origin_s or 0
+    if media.container in _STATE_LENGTHS and stream.duration:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base) - origin_s
+    if media.container != "matroska":
         return None
-    fields = {field[0]: field[1:] for field in header.decode().split()}
-    width, height = int(fields["W"]), int(fields["H"])
-    limits.check_picture(width, height)
-    dtype = np.dtype("<u2" if fields["C"].endswith("16") else "u1")
-    half = (0, 0) if fields["C"].startswith("mono") else ((height + 1) // 2, (width + 1) // 2)
-    record = np.dtype([("mark", "S6"), ("y", dtype, (height, width)), ("uv", dtype, (2, *half))])
-    data = decoder.array(_SAMPLES * record.itemsize)
-    frames = np.frombuffer(data, record, len(data) // record.itemsize)
-    if not len(frames):
-        return None
-    fps = _ratio(fields["F"])
-    return Pictures(
-        luma=frames["y"],
-        chroma=frames["uv"] if half[0] else None,
-        pixel_aspect=_ratio(fields["A"]) or 1.0,
-        # For a variable rate ffmpeg may give the container's clock rate.
-        fps=fps if 0 < fps < _MAX_FPS else _USUAL_FPS,
-    )
-
-
-def _ratio(text: str) -> float:
-    above, below = map(int, text.split(":"))
-    return above / below if below else 0.0
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) - origin_s
+    return media.duration_s - origin_s if alone and media.duration_s else None
 
 
 def _refusal(path: Path) -> RecordingError:
@@ -177,7 +188,7 @@ def _refusal(path: Path) -> RecordingError:
         start = file.read(256)
     if _PLAYLIST.search(start):
         return RecordingError("a playlist, not a recording: give the files that it lists")
-    if _IMAGE.match(start):
+    if IMAGE.match(start):
         return RecordingError("a still image or an animation, not a video")
     if start[4:8] == b"ftyp":
         return cut_off("its index is missing, so none of it can be read")

@@ -10,12 +10,12 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from skyfuse.read import limits
-from skyfuse.read.cutoff import cut_off, is_placeholder
+from skyfuse.read.cutoff import cut_off, falls_short, is_placeholder
 from skyfuse.vocabulary import RecordingError
 
 Read = Callable[[int], bytes]
 
-_WAV_KINDS = {1: "<i", 3: "<f"}
+_WAV_KINDS = {1: "i", 3: "f"}
 _WAV_EXTENSIBLE = 0xFFFE
 _AIFF_KINDS = {b"NONE": ">i", b"twos": ">i", b"sowt": "<i", b"fl32": ">f", b"fl64": ">f"}
 _WIDTHS = {"i": (1, 2, 3, 4), "f": (4, 8)}
@@ -34,6 +34,7 @@ class Container(NamedTuple):
 
 
 WAV = Container(struct.Struct("<4sI"), 0, 2, 4)
+_RIFX = Container(struct.Struct(">4sI"), 0, 2, 4)
 _W64 = Container(struct.Struct("<4s12xQ"), 24, 8, 16)
 _AIFF = Container(struct.Struct(">4sI"), 0, 2, 4)
 
@@ -55,6 +56,8 @@ class Layout:
 def container_of(start: bytes) -> Container | None:
     if start[:4] in (b"RIFF", b"RF64", b"BW64") and start[8:12] == b"WAVE":
         return WAV
+    if start[:4] == b"RIFX" and start[8:12] == b"WAVE":
+        return _RIFX
     if start[:4] == b"riff" and start[24:28] == b"wave":
         return _W64
     if start[:4] == b"FORM" and start[8:11] == b"AIF" and b"COMM" in start.split(b"SSND")[0]:
@@ -89,22 +92,25 @@ def read_layout(read: Read, container: Container) -> Layout:
             gap = 8 + len(read(struct.unpack(">I4x", read(8))[0] % _MAX_HEADER_BYTES))
             position, size = position + gap, max(size - gap, 0)
         else:
-            rate, channels, step, bytes_per_s, kind = _wav_format(chunks[b"fmt "])
+            order = container.chunk.format[0]
+            rate, channels, step, bytes_per_s, kind = _wav_format(chunks[b"fmt "], order)
     except (struct.error, KeyError, ValueError, OverflowError) as error:
         raise RecordingError("damaged or cut off: no sound follows its header") from error
     limits.check_sound(rate, channels)
     dtype, width = None, step / channels
     if kind and width in _WIDTHS[kind[1]]:
         dtype, bytes_per_s = f"{kind}{4 if width == 3 else int(width)}", rate * step
-    dtype = "u1" if dtype == "<i1" else dtype
+    dtype = "u1" if container is not _AIFF and dtype in ("<i1", ">i1") else dtype
     return Layout(rate, channels, step, bytes_per_s or 1, dtype, position, size, file_bytes)
 
 
-def _wav_format(chunk: bytes) -> tuple[int, int, int, int, str | None]:
-    tag, channels, rate, bytes_per_s, step = struct.unpack_from("<HHIIH", chunk)
+def _wav_format(chunk: bytes, order: str) -> tuple[int, int, int, int, str | None]:
+    tag, channels, rate, bytes_per_s, step = struct.unpack_from(f"{order}HHIIH", chunk)
     if tag == _WAV_EXTENSIBLE:
-        (tag,) = struct.unpack_from("<H", chunk, 24)
-    return rate, channels, step, bytes_per_s, _WAV_KINDS.get(tag)
+        # Big-endian writers disagree on which half of these four bytes holds it.
+        tag = max(struct.unpack_from(f"{order}HH", chunk, 24))
+    kind = order + _WAV_KINDS[tag] if tag in _WAV_KINDS else None
+    return rate, channels, step, bytes_per_s, kind
 
 
 def _aiff_format(chunk: bytes) -> tuple[int, int, int, int, str | None]:
@@ -122,7 +128,7 @@ def measure(path: Path, container: Container) -> tuple[Layout, int]:
         there, stated = size - layout.start, layout.stated_bytes
         if stated <= there:
             return layout, stated if _tags_follow(file, layout.start + stated, container) else there
-    if is_placeholder(stated) or layout.stated_file_bytes == size:
+    if is_placeholder(stated) or layout.stated_file_bytes == size or not falls_short(there, stated):
         return layout, there
     raise cut_off(
         f"only {there / layout.bytes_per_s:.1f} s of {stated / layout.bytes_per_s:.1f} s are there"

@@ -1,11 +1,13 @@
 """Radar as the phase of one return over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from skyfuse.read import limits
+from skyfuse.read.lookalikes import check_is_radar
 from skyfuse.read.radar_names import stated_rate
 from skyfuse.vocabulary import RateOrigin, RecordingError, Sensor
 
@@ -21,6 +23,8 @@ class Stored(NamedTuple):
     array: np.ndarray
     stated: dict[str, float]
     """Numbers whose names say that they are a rate or a time step."""
+    names: Sequence[str] = ()
+    """Of its columns or variables."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +35,23 @@ class Radar:
     magnitude: np.ndarray | None = None
     rate_origin: RateOrigin = "given"
     sensor: Sensor = "radar"
+    notes: Sequence[str] = ()
 
     @property
     def duration_s(self) -> float:
         return len(self.phase) / self.rate
 
 
-def to_radar(stored: Stored, given_rate: float | None) -> Radar:
-    """From a phase trace in degrees, a complex return, its I and Q, or a cube with time first."""
-    array, stated = from_columns(stored)
+def to_radar(stored: Stored, given_rate: float | None, doubted: bool) -> Radar:
+    """From a phase trace in degrees, a complex return, its I and Q, or a cube with time first.
+
+    What is `doubted` is refused if it looks like other numbers.
+    """
+    columns, stated = columns_of(stored)
     rate = given_rate or stated_rate(stated)
+    if doubted and columns[0].dtype.kind != "c":
+        check_is_radar(columns, stored.names, rate)
+    array = columns[0] + 1j * columns[1] if len(columns) == 2 else columns[0]
     origin: RateOrigin = "given" if given_rate else "stated" if rate else "assumed"
     limits.check_radar(rate := rate or DEFAULT_RATE)
     limits.check_duration(len(array) / rate if array.size else 0)
@@ -54,11 +65,12 @@ def to_radar(stored: Stored, given_rate: float | None) -> Radar:
     return Radar(np.unwrap(np.angle(array)), rate, np.abs(array), origin)
 
 
-def from_columns(stored: Stored) -> Stored:
+def columns_of(stored: Stored) -> tuple[list[np.ndarray], dict[str, float]]:
     """A real table has a phase, or I and Q. Before them may stand times, or the rows' numbers."""
     array, stated = np.atleast_1d(stored.array.squeeze()), stored.stated
+    limits.check_steps(max(array.shape))
     if array.ndim == 1 or array.dtype.kind == "c":
-        return Stored(array, stated)
+        return [array], stated
     columns = list(array.T if len(array) > array.shape[1] else array) if array.ndim == 2 else []
     if len(columns) in (2, 3) and (step := even_step(columns[0])) is not None:
         columns, stated = columns[1:], stated or ({} if step == 1 else {"time step": step})
@@ -66,7 +78,7 @@ def from_columns(stored: Stored) -> Stored:
         raise RecordingError(
             f"its array of shape {array.shape} is not a phase trace, I and Q, or a complex cube"
         )
-    return Stored(columns[0] + 1j * columns[1] if len(columns) == 2 else columns[0], stated)
+    return columns, stated
 
 
 def even_step(times: np.ndarray) -> float | None:

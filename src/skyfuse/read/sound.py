@@ -1,35 +1,56 @@
 """Sound from a file or an array, streamed at the rate that the caller asks for."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skyfuse.read import limits, pcm
-from skyfuse.read.media import Media
-from skyfuse.vocabulary import RecordingError, Sensor
+from skyfuse.read.blocks import Block, in_turn
+from skyfuse.read.decoding import Frames
+from skyfuse.vocabulary import RateOrigin, RecordingError, Sensor
 
 # Far above any sound, even 32-bit integers saved as floats: larger values are damage.
 _MAX_VALUE = 1e12
 _BLOCK_SAMPLES = 2**16
+_JITTER_S = 0.1
+"""Samples are counted until their stamps are further than this from the count."""
+
+
+class Run(NamedTuple):
+    """A stretch of sound without a gap or a change of format."""
+
+    start_s: float
+    rate: float
+
+
+Pieces = Iterator[tuple[Run, np.ndarray]]
 
 
 class Sound(ABC):
     sensor: Sensor = "audio"
     rate: float
+    rate_origin: RateOrigin | None = None
     duration_s: float | None
+    notes: Sequence[str] = ()
+
+    def timed(self, rate: int) -> Iterator[Block]:
+        """Finite float32 [samples, channels] at `rate`. Full scale is 1; nothing is clipped."""
+        for run, pieces in groupby(self._pieces(), lambda piece: piece[0]):
+            blocks: Iterator[np.ndarray] = (_to_float(samples) for _, samples in pieces)
+            if rate != run.rate:
+                blocks = _resample(blocks, run.rate, rate)
+            yield from in_turn(blocks, rate, run.start_s)
 
     def blocks(self, rate: int) -> Iterator[np.ndarray]:
-        """Finite float32 [samples, channels] at `rate`. Full scale is 1; nothing is clipped."""
-        blocks: Iterator[np.ndarray] = map(_to_float, self._samples())
-        if rate != self.rate:
-            blocks = _resample(blocks, self.rate, rate)
-        return (block for block in blocks if len(block))
+        """The same, with any gaps closed."""
+        return (block.samples for block in self.timed(rate))
 
     @abstractmethod
-    def _samples(self) -> Iterator[np.ndarray]:
+    def _pieces(self) -> Pieces:
         """Blocks [samples, channels] at the sound's own rate, of any number type."""
 
 
@@ -40,11 +61,12 @@ class PcmSound(Sound):
         self.duration_s = size / layout.bytes_per_s
         limits.check_duration(self.duration_s)
 
-    def _samples(self) -> Iterator[np.ndarray]:
+    def _pieces(self) -> Pieces:
         try:
             with self._path.open("rb") as file:
                 file.seek(self._layout.start)
-                yield from pcm.samples(file.read, self._layout, self._size)
+                for samples in pcm.samples(file.read, self._layout, self._size):
+                    yield Run(0, self.rate), samples
         except OSError as error:
             raise RecordingError(f"cannot be read: {error.strerror}") from error
 
@@ -52,25 +74,58 @@ class PcmSound(Sound):
 class DecodedSound(Sound):
     """A compressed sound, or the sound track of a video."""
 
-    def __init__(self, media: Media) -> None:
-        assert media.sound_rate is not None
-        self._media = media
-        self.rate = media.sound_rate
-        self.duration_s = media.duration_s
+    def __init__(
+        self,
+        frames: Callable[[], Frames],
+        rate: float,
+        duration_s: float | None,
+        block_s: float = 1.5,
+    ) -> None:
+        self._frames, self.rate, self.duration_s, self._block_s = frames, rate, duration_s, block_s
 
-    def _samples(self) -> Iterator[np.ndarray]:
-        media, count = self._media, 0
-        # Silence fills a late start and any gaps, so that the sound keeps the picture's time.
-        in_time = ["-af", "aresample=async=1:first_pts=0"] if media.has_picture else []
-        options = [*in_time, "-ar", str(self.rate), "-c:a", "pcm_f32le", "-f", "wav"]
-        with media.decoder("a", options) as decoder:
-            layout = pcm.read_layout(decoder.read, pcm.WAV)
-            for block in pcm.samples(decoder.read, layout, math.inf):
-                count += len(block)
-                yield block
-            media.check_end(decoder, count / self.rate)
-        if not media.has_picture:
-            limits.check_duration(count / self.rate)
+    def _pieces(self) -> Pieces:
+        from av import AudioFifo
+
+        # Frames are short, and are gathered before they reach NumPy.
+        run, form, now_s, held = Run(0, self.rate), None, 0.0, AudioFifo()
+        for time_s, frame in self._frames():
+            own = frame.sample_rate, frame.layout.nb_channels, frame.format.name
+            if (slipped := abs(time_s - now_s) > _JITTER_S) or own != form:
+                if held.samples:
+                    yield run, _samples_of(held.read())
+                limits.check_sound(*own[:2])
+                now_s = time_s if slipped else now_s
+                run, form, held = Run(now_s, own[0]), own, AudioFifo()
+            frame.pts = None
+            held.write(frame)
+            now_s += frame.samples / run.rate
+            if held.samples >= self._block_s * run.rate:
+                yield run, _samples_of(held.read())
+        if held.samples:
+            yield run, _samples_of(held.read())
+
+
+def _samples_of(frame: Any) -> np.ndarray:
+    array = frame.to_ndarray()
+    return array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
+
+
+class Ensemble(Sound):
+    """Several tracks of one file as the channels of one sound, with any gaps closed."""
+
+    def __init__(self, sounds: Sequence[Sound]) -> None:
+        self._sounds, self.rate = sounds, max(sound.rate for sound in sounds)
+        self.duration_s, self.notes = sounds[0].duration_s, sounds[0].notes
+
+    def _pieces(self) -> Pieces:
+        streams = [sound.blocks(round(self.rate)) for sound in self._sounds]
+        held = [next(stream, np.zeros((0, 1), np.float32)) for stream in streams]
+        while count := min((len(each) for each in held if len(each)), default=0):
+            # A track that has ended goes on in silence.
+            parts = [np.resize(each[:count], (count, each.shape[1])) for each in held]
+            yield Run(0, self.rate), np.hstack(parts)
+            rests = zip(streams, (each[count:] for each in held), strict=True)
+            held = [rest if len(rest) else next(stream, rest) for stream, rest in rests]
 
 
 class ArraySound(Sound):
@@ -85,11 +140,11 @@ class ArraySound(Sound):
         self.duration_s = len(array) / rate
         limits.check_duration(self.duration_s)
 
-    def _samples(self) -> Iterator[np.ndarray]:
+    def _pieces(self) -> Pieces:
         for start in range(0, len(self._array), _BLOCK_SAMPLES):
             block = self._array[start : start + _BLOCK_SAMPLES]
             # No recorder has 64 bits: these are Python's integers, taken as 16-bit samples.
-            yield block / 2**15 if block.dtype == np.int64 else block
+            yield Run(0, self.rate), block / 2**15 if block.dtype == np.int64 else block
 
 
 def _to_float(block: np.ndarray) -> np.ndarray:

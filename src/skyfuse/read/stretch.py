@@ -1,7 +1,5 @@
 """Turns a thermal camera's raw counts, which use a narrow part of 16 bits, into grey levels."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 
 _WHITE = 255
@@ -22,16 +20,19 @@ def used_range(picture: np.ndarray) -> tuple[float, float]:
     return float(near.min()), float(near.max())
 
 
-def stretch(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """8-bit frames. The mapping holds still while the scene fits, so it adds no flicker."""
-    black, span = 0.0, 0.0
-    for frame in frames:
-        low, high = used_range(frame)
+class Stretch:
+    """Makes 8-bit frames. The mapping holds still while the scene fits, so it adds no flicker."""
+
+    def __init__(self) -> None:
+        self._black, self._span = 0.0, 0.0
+
+    def __call__(self, frame: np.ndarray) -> np.ndarray:
+        (low, high), black, span = used_range(frame), self._black, self._span
         # Never more than one level a count: that would only enlarge the noise.
         needed = max((high - low) * (1 + 2 * _MARGIN), _WHITE)
         slack = _MARGIN * span
         if low < black - slack or high > black + span + slack or not 0 < span < 3 * needed:
-            span = _WHITE if high - low <= _WHITE * (1 + _MARGIN) else needed
-            black = round((low + high - span) / 2)
-        levels = (frame.astype(np.float32) - black) * (_WHITE / span) + 0.5
-        yield levels.clip(0, _WHITE).astype(np.uint8)
+            self._span = _WHITE if high - low <= _WHITE * (1 + _MARGIN) else needed
+            self._black = round((low + high - self._span) / 2)
+        levels = (frame.astype(np.float32) - self._black) * (_WHITE / self._span) + 0.5
+        return levels.clip(0, _WHITE).astype(np.uint8)

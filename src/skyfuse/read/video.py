@@ -2,22 +2,26 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skyfuse.read import limits
 from skyfuse.read.bars import Area, picture_area
+from skyfuse.read.blocks import Block
 from skyfuse.read.camera import recognise
-from skyfuse.read.media import Media, Pictures
-from skyfuse.read.stretch import stretch, used_range
-from skyfuse.vocabulary import RecordingError, Sensor
+from skyfuse.read.decoding import Frames
+from skyfuse.read.pixels import Pictures, Turn, eight_bits, sample, scaled, stored_luma
+from skyfuse.read.stretch import Stretch, used_range
+from skyfuse.vocabulary import RateOrigin, RecordingError, Sensor
 
 _MIN_LONG_SIDE = 1.25
 """In short sides. What smaller pictures are enlarged to, where that is asked for."""
 _EARLY_FRAMES = 0.4
 """How much too early a frame may be shown. Rounded time stamps would otherwise drop frames."""
+_LONGEST_HOLD_S = 2.5
+"""A longer wait for the next frame is a gap in the recording, and not a slow camera."""
 
 
 class Placement(NamedTuple):
@@ -28,11 +32,22 @@ class Placement(NamedTuple):
     scale_x: float
     scale_y: float
 
+    def displayed(self, boxes: np.ndarray, width: int, height: int) -> np.ndarray:
+        """Rows of (x, y, w, h) in working pixels, as they lie within the displayed picture."""
+        places, sizes = boxes[:, :2], boxes[:, 2:]
+        first, last = np.stack([places, places + sizes]) * self[2:] + self[:2]
+        first = first.clip(0, (width - 1, height - 1))
+        return np.hstack([first, np.maximum(np.minimum(last, (width, height)) - first, 1)])
+
 
 class Video(ABC):
     """`width` and `height` are as displayed: upright, with square pixels and any bars."""
 
+    rate_origin: RateOrigin | None = None
+    """Only for a bare stream, whose times all hang on its rate."""
+
     def __init__(self, pictures: Pictures, duration_s: float | None, sensor: Sensor | None) -> None:
+        self.notes: list[str] = []
         self.duration_s, self.fps = duration_s, pictures.fps
         _, self.height, self._stored_width = pictures.luma.shape
         self.width = round(self._stored_width * pictures.pixel_aspect)
@@ -44,10 +59,23 @@ class Video(ABC):
             chroma = Area(*(side // 2 for side in area)).of(chroma)
         self.sensor: Sensor = sensor or ("thermal" if self._raw else recognise(luma, chroma))
 
+    @property
+    def rate(self) -> float:
+        return self.fps
+
+    def timed(self, fps: float, short_side: int, enlarge: bool = True) -> Iterator[Block]:
+        """One grey uint8 picture each 1 / fps seconds, without bars, at the working size."""
+        size, stretch = self._working_size(short_side, enlarge), Stretch()
+
+        def grey(frame: Any) -> np.ndarray:
+            picture = self._grey(frame, *size, whole=False)
+            return stretch(picture) if self._raw else picture
+
+        return self._shown(fps, grey)
+
     def frames(self, fps: float, short_side: int, enlarge: bool = True) -> Iterator[np.ndarray]:
-        """Grey uint8 pictures without bars, at the working size. Frame i shows time i / fps."""
-        frames = self._grey(fps, *self._working_size(short_side, enlarge))
-        return stretch(frames) if self._raw else frames
+        """The same pictures, with any gaps closed."""
+        return (block.samples[0] for block in self.timed(fps, short_side, enlarge))
 
     def placement(self, short_side: int, enlarge: bool = True) -> Placement:
         """Where the pixels of `frames` lie in the displayed picture."""
@@ -55,12 +83,43 @@ class Video(ABC):
         width, height = self._working_size(short_side, enlarge)
         return Placement(area.x * aspect, area.y, area.width * aspect / width, area.height / height)
 
+    def timed_colour(self, fps: float, width: int, height: int) -> Iterator[Block]:
+        """One RGB uint8 picture each, of all that is displayed."""
+        stretch = Stretch()
+
+        def colour(frame: Any) -> np.ndarray:
+            if not self._raw:
+                return self._colour(frame, width, height)
+            grey = stretch(self._grey(frame, width, height, whole=True))
+            return grey[..., None].repeat(3, axis=2)
+
+        return self._shown(fps, colour)
+
     def colour_frames(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]:
-        """RGB uint8 pictures of all that is displayed. Frame i shows time i / fps."""
-        if self._raw:
-            grey = stretch(self._grey(fps, width, height, whole=True))
-            return (np.repeat(frame[..., None], 3, axis=2) for frame in grey)
-        return self._colour(fps, width, height)
+        return (block.samples[0] for block in self.timed_colour(fps, width, height))
+
+    def _shown(self, fps: float, convert: Callable[[Any], np.ndarray]) -> Iterator[Block]:
+        """The frame that is on show at each step. Only those are converted, and each once."""
+        early_s, frame_s = _EARLY_FRAMES / max(fps, self.fps), min(1 / self.fps, _LONGEST_HOLD_S)
+        held, held_s, step, count = None, 0.0, 0, 0
+
+        def step_of(time_s: float) -> int:
+            return math.ceil((time_s - early_s) * fps - 1e-9)
+
+        def until(time_s: float) -> Iterator[Block]:
+            nonlocal step, count
+            if held is not None and (steps := range(step, step_of(time_s))):
+                picture, step, count = convert(held)[None], steps.stop, count + len(steps)
+                yield from (Block(each / fps, picture) for each in steps)
+
+        for time_s, frame in self._frames():
+            if time_s - held_s > _LONGEST_HOLD_S:
+                yield from until(held_s + frame_s)
+                step = step_of(time_s)
+            yield from until(time_s)
+            held, held_s = frame, time_s
+        yield from until(held_s + frame_s)
+        limits.check_duration(count / fps + 0.05)
 
     def _working_size(self, short_side: int, enlarge: bool) -> tuple[int, int]:
         sides = self._area.width * self.width / self._stored_width, self._area.height
@@ -70,13 +129,14 @@ class Video(ABC):
         return max(round(sides[0] * scale), 1), max(round(sides[1] * scale), 1)
 
     @abstractmethod
-    def _grey(
-        self, fps: float, width: int, height: int, whole: bool = False
-    ) -> Iterator[np.ndarray]:
-        """8-bit frames, or 16-bit ones if they are raw counts; with their bars if `whole`."""
+    def _frames(self) -> Frames: ...
 
     @abstractmethod
-    def _colour(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]: ...
+    def _grey(self, frame: Any, width: int, height: int, whole: bool) -> np.ndarray:
+        """Of 8 bits, or of 16 if they are raw counts; with its bars if `whole`."""
+
+    @abstractmethod
+    def _colour(self, frame: Any, width: int, height: int) -> np.ndarray: ...
 
 
 def _is_narrow(luma: np.ndarray, colour: bool) -> bool:
@@ -86,43 +146,40 @@ def _is_narrow(luma: np.ndarray, colour: bool) -> bool:
 
 
 class DecodedVideo(Video):
-    def __init__(self, media: Media, pictures: Pictures, sensor: Sensor | None) -> None:
-        super().__init__(pictures, media.duration_s, sensor)
-        self._media = media
+    def __init__(
+        self,
+        frames: Callable[[], Frames],
+        first: Sequence[Any],
+        fps: float,
+        duration_s: float | None,
+        pixel_aspect: float,
+        sensor: Sensor | None,
+    ) -> None:
+        """`first` are a few early frames, by which the bars and the camera are known."""
+        self._source, self._turn = frames, Turn.of(first[0])
+        super().__init__(sample(first, self._turn, pixel_aspect, fps), duration_s, sensor)
 
-    def _grey(
-        self, fps: float, width: int, height: int, whole: bool = False
-    ) -> Iterator[np.ndarray]:
-        area, stored = self._area, (self._stored_width, self.height)
-        crop = ""
-        if not whole and area[2:] != stored:
+    def _frames(self) -> Frames:
+        return self._source()
+
+    def _grey(self, frame: Any, width: int, height: int, whole: bool) -> np.ndarray:
+        luma, limited = stored_luma(frame)
+        luma = self._turn.upright(luma)
+        if not whole:
             # In shares of the picture, since a stream may change its size part-way.
-            across, down = f"*iw/{stored[0]}", f"*ih/{stored[1]}"
-            crop = f"crop={area.width}{across}:{area.height}{down}:{area.x}{across}:{area.y}{down}"
-            crop += ":exact=1,"
-        pixels, dtype = ("gray16le", "<u2") if self._raw else ("gray", "u1")
-        return self._decode(fps, crop, pixels, np.dtype((dtype, (height, width))))
+            shares = np.divide(luma.shape[::-1], (self._stored_width, self.height))
+            luma = Area(*np.rint(np.tile(shares, 2) * self._area).astype(int)).of(luma)
+        if self._raw:
+            return _resize(luma, width, height)
+        if luma.shape == (height, width):
+            return eight_bits(luma, limited)
+        return scaled(luma, width, height, limited)
 
-    def _colour(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]:
-        return self._decode(fps, "", "rgb24", np.dtype(("u1", (height, width, 3))))
-
-    def _decode(self, fps: float, crop: str, pixels: str, frame: np.dtype) -> Iterator[np.ndarray]:
-        height, width = frame.shape[:2]
-        early_s = _EARLY_FRAMES / max(fps, self.fps)
-        quality = "area" if height < self._area.height else "bicubic"
-        # Frames are dropped first, so that only those in use are scaled.
-        filters = (
-            f"settb=AVTB,setpts=PTS-{early_s:.6f}/TB,fps={fps:.9f}:start_time=0:round=up,{crop}"
-            f"scale={width}:{height}:flags={quality}:out_range=full:sws_dither=none,format={pixels}"
-        )
-        count = 0
-        options = ["-vf", filters, "-fps_mode", "vfr", "-f", "rawvideo"]
-        with self._media.decoder("V", options) as decoder:
-            while len(data := decoder.array(frame.itemsize)) == frame.itemsize:
-                count += 1
-                yield data.view(frame.base).reshape(frame.shape)
-            self._media.check_end(decoder, count / fps)
-        limits.check_duration(count / fps)
+    def _colour(self, frame: Any, width: int, height: int) -> np.ndarray:
+        width, height = (height, width) if self._turn.transposed else (width, height)
+        quality = "AREA" if height < frame.height else "BICUBIC"
+        rgb = frame.reformat(width, height, "rgb24", interpolation=quality, threads=1)
+        return self._turn.upright(rgb.to_ndarray())
 
 
 class ArrayVideo(Video):
@@ -153,23 +210,17 @@ class ArrayVideo(Video):
         picture = self._picture(index)
         return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if picture.ndim == 3 else picture
 
-    def _indices(self, fps: float) -> list[int]:
-        early = _EARLY_FRAMES * min(self.fps / fps, 1)
-        count = math.ceil((len(self._array) - early) * fps / self.fps)
-        return [int(frame * self.fps / fps + early) for frame in range(count)]
+    def _frames(self) -> Frames:
+        return ((index / self.fps, index) for index in range(len(self._array)))
 
-    def _grey(
-        self, fps: float, width: int, height: int, whole: bool = False
-    ) -> Iterator[np.ndarray]:
-        for index in self._indices(fps):
-            luma = self._luma(index)
-            frame = _resize(luma if whole else self._area.of(luma), width, height)
-            yield frame if self._raw else _eight_bits(frame)
+    def _grey(self, frame: int, width: int, height: int, whole: bool) -> np.ndarray:
+        luma = self._luma(frame)
+        luma = _resize(luma if whole else self._area.of(luma), width, height)
+        return luma if self._raw else eight_bits(luma, False)
 
-    def _colour(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]:
-        for index in self._indices(fps):
-            frame = _eight_bits(_resize(self._picture(index), width, height))
-            yield frame if frame.ndim == 3 else np.repeat(frame[..., None], 3, axis=2)
+    def _colour(self, frame: int, width: int, height: int) -> np.ndarray:
+        picture = eight_bits(_resize(self._picture(frame), width, height), False)
+        return picture if picture.ndim == 3 else picture[..., None].repeat(3, axis=2)
 
 
 def _levels(array: np.ndarray) -> tuple[float, float, type[np.uint8] | type[np.uint16]]:
@@ -192,9 +243,7 @@ def _levels(array: np.ndarray) -> tuple[float, float, type[np.uint8] | type[np.u
 def _resize(picture: np.ndarray, width: int, height: int) -> np.ndarray:
     import cv2
 
+    if picture.shape[:2] == (height, width):
+        return picture
     quality = cv2.INTER_AREA if height < len(picture) else cv2.INTER_CUBIC
     return cv2.resize(picture, (width, height), interpolation=quality)
-
-
-def _eight_bits(picture: np.ndarray) -> np.ndarray:
-    return picture if picture.dtype == np.uint8 else (picture >> 8).astype(np.uint8)

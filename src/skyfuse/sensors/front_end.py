@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from skyfuse.read import Placement, Video
+from skyfuse.read import Block, Placement, Video
 from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.windows import Span, Window
 
@@ -24,8 +24,8 @@ class FrontEnd(ABC):
     inputs: ClassVar[type[Rows]]
 
     @abstractmethod
-    def read(self, source: Any) -> Iterator[np.ndarray]:
-        """A source's samples in blocks, at the rate and the size that the features are made for."""
+    def read(self, source: Any) -> Iterator[Block]:
+        """A source's samples, at the rate and the size that the features are made for."""
 
     def measure(self, window: Window) -> Rows:
         return self.describe(window.signal())

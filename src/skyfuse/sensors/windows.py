@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skyfuse.read import Block
+
 WINDOW_S = 2.0
 HOP_S = WINDOW_S / 2
 SHORTEST_TAIL_S = 0.46
@@ -43,6 +45,10 @@ class Windower:
         self._hop = math.ceil(start_s / HOP_S)
         self._blocks: deque[np.ndarray] = deque()
         self._held = 0
+        self._lead_s = start_s if -start_s % WINDOW_S >= SHORTEST_TAIL_S else None
+        """A stream that starts between two main windows gets one more, which reaches forward."""
+        if self._lead_s is not None and self._hop * HOP_S - start_s < SHORTEST_TAIL_S:
+            self._hop += 1
 
     def continues(self, time_s: float, samples: np.ndarray) -> bool:
         alike = not self._blocks or self._blocks[-1].shape[1:] == samples.shape[1:]
@@ -54,6 +60,9 @@ class Windower:
         self._held += len(samples)
         self.now_s = time_s + len(samples) / self._rate
         found = []
+        if (lead_s := self._lead_s) is not None and self._held >= self._size:
+            span = Span(lead_s, lead_s + -lead_s % WINDOW_S, lead_s)
+            found, self._lead_s = [self._window(span, self._size)], None
         while (later := round((self.now_s - self._hop * HOP_S - WINDOW_S) * self._rate)) >= 0:
             first_s = self._hop * HOP_S
             span = Span(first_s, first_s + WINDOW_S, first_s, bridging=self._hop % 2 == 1)
@@ -83,10 +92,13 @@ class Windower:
         return Window(span, pieces)
 
 
-def windows(blocks: Iterable[np.ndarray], rate: float) -> Iterator[Window]:
+def windows(blocks: Iterable[Block], rate: float) -> Iterator[Window]:
     """All the windows of a recording."""
-    windower, count = Windower(rate), 0
+    windower = None
     for block in blocks:
-        yield from windower.push(count / rate, block)
-        count += len(block)
-    yield from windower.finish()
+        if windower and not windower.continues(*block):
+            yield from windower.finish()
+            windower = None
+        windower = windower or Windower(rate, block.time_s)
+        yield from windower.push(*block)
+    yield from windower.finish() if windower else ()

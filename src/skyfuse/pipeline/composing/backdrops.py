@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from skyfuse.pipeline.corpus.extraction.cache import open_sensor
 from skyfuse.pipeline.corpus.ingest.outside import BACKDROP, read_outside
 from skyfuse.pipeline.simulate.pictures.scenes import find_sky
-from skyfuse.read import Video
+from skyfuse.read import Video, open_as_one
 from skyfuse.sensors.video.settings import FPS
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, Sensor, SkyfuseError
 
@@ -35,7 +34,7 @@ class Backdrop(NamedTuple):
             if photo is None:
                 raise SkyfuseError(f"the backdrop {self.path} is not a picture")
             return photo[None], find_sky(photo)
-        video = open_sensor(self.path, self.sensor)
+        video = open_as_one(self.path, self.sensor)
         assert isinstance(video, Video)
         frames = video.frames(FPS, SHORT_SIDE_PX, enlarge=False)
         opening = np.stack(list(islice(frames, LONGEST_S * FPS)))

@@ -57,7 +57,7 @@ def _simulate(features: FeatureSettings, seed: int, job: tuple[Kind, list[str], 
             signal = radar.simulate_phase(label, steps, rng)
             if rng.random() < 0.15:
                 slower = Radar(signal[::2], front_end.rate / 2)
-                signal = np.concatenate(list(front_end.read(slower)))
+                signal = np.concatenate([block.samples for block in front_end.read(slower)])
         # A series that is a plain curve leaves nothing to judge, and is drawn again.
         return front_end.describe(signal) or measured(label)
 

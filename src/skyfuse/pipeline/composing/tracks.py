@@ -15,7 +15,7 @@ from skyfuse.pipeline.simulate.pictures.flights import Flight
 from skyfuse.pipeline.simulate.pictures.scenes import compose, drawn_backdrop
 from skyfuse.pipeline.simulate.pictures.sprites import FLYERS
 from skyfuse.pipeline.workers import run_all
-from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.video.front_end import CameraFrontEnd
 from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures, TrackInputs
 from skyfuse.sensors.video.settings import FPS, KEY_STEP, CameraSettings

@@ -14,7 +14,7 @@ from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest.outside import FIELD, Excerpt, read_outside
 from skyfuse.pipeline.evaluation.predictions import prediction_row
 from skyfuse.pipeline.workers import run_all
-from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.read.decoding import limit_threads
 from skyfuse.vocabulary import RecordingError
 
 COLUMNS = ["name", "sensor", "scene", "label", "answer", "confidence"]

@@ -10,13 +10,13 @@ import pandas as pd
 
 from skyfuse.engine.model import Model
 from skyfuse.engine.results import Prediction
+from skyfuse.files import digest
 from skyfuse.pipeline.corpus.corpus import Corpus
-from skyfuse.pipeline.corpus.extraction.cache import open_sensor
 from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.evaluation.scoring import Scorer
-from skyfuse.read import Video
-from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.read import Video, open_as_one
+from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.front_end import Camera, FrontEnd
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, Sensor
 
@@ -44,7 +44,7 @@ class Trial(NamedTuple):
         """The first seconds of this recording or another, as the front end reads them."""
         limit_threads(1)
         blocks, wanted = [], round(self.seconds * self.front_end.rate)
-        for block in self.front_end.read(open_sensor(path or self.path, self.sensor)):
+        for _, block in self.front_end.read(open_as_one(path or self.path, self.sensor)):
             blocks.append(block[:wanted])
             if (wanted := wanted - len(block)) <= 0:
                 break
@@ -53,7 +53,7 @@ class Trial(NamedTuple):
 
     def boxes(self, frames: int) -> np.ndarray:
         """The annotated box in each frame of the opening, or NaN."""
-        video, camera = open_sensor(self.path, self.sensor), self.front_end
+        video, camera = open_as_one(self.path, self.sensor), self.front_end
         assert isinstance(video, Video) and isinstance(camera, Camera)
         if self.annotated is None:
             return np.full((frames, 4), np.nan)
@@ -76,15 +76,16 @@ def sample(
         for model in corpus.tested_models
         for recording in Scorer(corpus, Model(models / f"{model}.onnx").runtime).unseen(model).index
     }
-    # In the order of their hashes: a fixed sample, which no one has picked.
-    tested = without_outside(corpus.manifest.loc[list(model_of)]).sort_values("sha256")
+    # By a hash of their names: a sample that no one has picked, and the same in any file format.
+    tested = without_outside(corpus.manifest.loc[list(model_of)])
+    tested = tested.assign(lot=tested.recording.map(digest)).sort_values("lot")
     everyday = tested[(tested.sensor == "audio") & (tested.label == BACKGROUND)]
     boxes = boxes_by_recording(corpus.labels)
     for (sensor, label), rows in tested.groupby(["sensor", "label"]):
         count = per_class * (1 if sensor in CAMERAS else SOUNDS_OVER_CLIPS)
         for each in rows.head(count).itertuples():
-            others = everyday.path[(everyday.fold == each.fold) & (everyday.sha256 != each.sha256)]
-            seed = int(each.sha256[:8], 16)
+            others = everyday.path[(everyday.fold == each.fold) & (everyday.lot != each.lot)]
+            seed = int(each.lot[:8], 16)
             other = data / others.iloc[seed % len(others)] if len(others) else None
             model, annotated = model_of[each.Index], boxes.get(each.Index)
             yield Trial(data / each.path, sensor, label, model, other, annotated, seconds, seed)

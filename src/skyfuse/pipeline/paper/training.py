@@ -48,7 +48,8 @@ def train_paper(
             part.load_state_dict(state[key])  # type: ignore[attr-defined]
         print(f"Resuming {name} after epoch {state['epoch']}")
 
-    for epoch in tqdm(range(state["epoch"] + 1, settings.epochs + 1), name, unit="epoch"):
+    epochs = range(state["epoch"] + 1, settings.epochs + 1)
+    for epoch in tqdm(epochs, name, unit="epoch", disable=None):
         if epoch - state["best_epoch"] > STOP_AFTER:
             break
         # Seeded by the epoch, so that a resumed run ends just as an unbroken one does.

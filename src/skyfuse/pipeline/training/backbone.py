@@ -1,11 +1,13 @@
 """Tunes the backbone on drawn pictures alone. It sees no recording, so every fold may use it."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
+from huggingface_hub.utils import disable_progress_bars
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -28,6 +30,8 @@ def draw_portraits(count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 def pretrained_weights(name: str | None) -> Path | None:
     """From the Hugging Face hub, or from its cache on this machine."""
+    if not sys.stderr.isatty():
+        disable_progress_bars()
     return Path(hf_hub_download(name, "model.safetensors")) if name else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skyfuse.read import Placement, Video
+from skyfuse.read import Block, Placement, Video
 from skyfuse.sensors.format1.records import CameraSettings, TrackFeatures, TrackInputs
 from skyfuse.sensors.front_end import Camera
 from skyfuse.sensors.video.contrast import unit_contrast
@@ -22,8 +22,8 @@ class CameraFrontEnd(Camera):
         self.settings, self._daylight = settings, daylight
         self._memory = Memory()
 
-    def read(self, source: Video) -> Iterator[np.ndarray]:
-        return (frame[None] for frame in source.frames(FPS, self.settings.short_side))
+    def read(self, source: Video) -> Iterator[Block]:
+        return source.timed(FPS, self.settings.short_side)
 
     def placement(self, source: Video) -> Placement:
         return source.placement(self.settings.short_side)

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from skyfuse.read import Radar
+from skyfuse.read import Block, Radar, in_turn
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.spectra import log_power, power_frames
@@ -37,13 +37,14 @@ class RadarFrontEnd(FrontEnd):
     def __init__(self, settings: RadarSettings) -> None:
         self.settings = settings
 
-    def read(self, source: Radar) -> Iterator[np.ndarray]:
+    def read(self, source: Radar) -> Iterator[Block]:
         phase = source.phase
         if source.rate != RADAR_RATE:
             from scipy.signal import resample_poly
 
             phase = resample_poly(phase, RADAR_RATE, round(source.rate), padtype="line")
-        return (phase[start : start + RADAR_RATE] for start in range(0, len(phase), RADAR_RATE))
+        seconds = (phase[at : at + RADAR_RATE] for at in range(0, len(phase), RADAR_RATE))
+        return in_turn(seconds, RADAR_RATE)
 
     def describe(self, signal: np.ndarray) -> RadarRows:
         """One row for a window of unwrapped phase, or none if it never varies."""

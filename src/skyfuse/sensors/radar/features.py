@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from skyfuse.read import Radar
+from skyfuse.read import Block, Radar, in_turn
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.spectra import log_power, power_frames
@@ -20,6 +20,7 @@ RADAR_RATE = 1000
 BINS = 128
 STILL_RAD = 1e-7
 BODY_S = 0.03
+FEW_STEPS = 6
 _STEADYING = np.hanning(65)
 
 
@@ -44,8 +45,8 @@ class RadarFrontEnd(FrontEnd):
     def __init__(self, settings: RadarSettings) -> None:
         self.settings = settings
 
-    def read(self, source: Radar) -> Iterator[np.ndarray]:
-        phase = source.phase
+    def read(self, source: Radar) -> Iterator[Block]:
+        phase = np.zeros_like(source.phase) if _is_counted(source.phase) else source.phase
         if source.rate != RADAR_RATE:
             from scipy.ndimage import uniform_filter1d
             from scipy.signal import resample_poly
@@ -59,7 +60,8 @@ class RadarFrontEnd(FrontEnd):
             fine = resample_poly(steps - body, *ratio.as_integer_ratio())
             coarse = np.interp(np.arange(len(fine)) / float(ratio), np.arange(len(body)), body)
             phase = np.cumsum(fine + coarse) / float(ratio)
-        return (phase[start : start + RADAR_RATE] for start in range(0, len(phase), RADAR_RATE))
+        seconds = (phase[at : at + RADAR_RATE] for at in range(0, len(phase), RADAR_RATE))
+        return in_turn(seconds, RADAR_RATE)
 
     def describe(self, signal: np.ndarray) -> RadarRows:
         """One row for a window of unwrapped phase, or none if it never varies."""
@@ -76,6 +78,17 @@ class RadarFrontEnd(FrontEnd):
 
     def normalize(self, span: Span, power: RadarRows) -> RadarRows:
         return RadarRows(log_power(power.doppler), power.rhythm)
+
+
+def _is_counted(phase: np.ndarray) -> bool:
+    """Whether its steps take only a few values, as a clock's or a rounded log's do.
+
+    Their rounding repeats like a rotor. A receiver's noise gives a return's steps every value.
+    """
+    steps = np.diff(phase)
+    low, high = np.quantile(steps, [0.002, 0.998])
+    usual = np.histogram(steps, 64, (low, high + STILL_RAD))[0]
+    return bool(np.count_nonzero(usual) <= FEW_STEPS)
 
 
 def followed(phase: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from skyfuse.read import Sound
+from skyfuse.read import Block, Sound
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.sound.hum import without_hum
@@ -59,8 +59,8 @@ class SoundFrontEnd(FrontEnd):
     def __init__(self, settings: SoundSettings) -> None:
         self.settings = settings
 
-    def read(self, source: Sound) -> Iterator[np.ndarray]:
-        return source.blocks(SOUND_RATE)
+    def read(self, source: Sound) -> Iterator[Block]:
+        return source.timed(SOUND_RATE)
 
     def describe(self, signal: np.ndarray) -> SoundRows:
         """One row for a window [samples, channels], or none for digital silence."""

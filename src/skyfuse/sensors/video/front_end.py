@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from skyfuse.read import Placement, Video
+from skyfuse.read import Block, Placement, Video
 from skyfuse.sensors.front_end import Camera
 from skyfuse.sensors.video.company import company
 from skyfuse.sensors.video.contrast import unit_contrast
@@ -31,9 +31,8 @@ class CameraFrontEnd(Camera):
         self.settings = settings
         self._memory = Memory()
 
-    def read(self, source: Video) -> Iterator[np.ndarray]:
-        frames = source.frames(FPS, self.settings.short_side, enlarge=False)
-        return (frame[None] for frame in frames)
+    def read(self, source: Video) -> Iterator[Block]:
+        return source.timed(FPS, self.settings.short_side, enlarge=False)
 
     def placement(self, source: Video) -> Placement:
         return source.placement(self.settings.short_side, enlarge=False)

@@ -15,8 +15,8 @@ from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
 from skyfuse.pipeline.corpus.store import StoreWriter
 from skyfuse.pipeline.libraries import versions
 from skyfuse.pipeline.workers import run_all
-from skyfuse.read import Source, open_recording
-from skyfuse.read.ffmpeg import limit_threads
+from skyfuse.read import Source, open_as_one
+from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.front_ends import FRONT_ENDS, FeatureSettings
 from skyfuse.vocabulary import RecordingError, Sensor, SkyfuseError
@@ -76,10 +76,6 @@ def extract_corpus(
         )
 
 
-def open_sensor(path: Path, sensor: Sensor) -> Source:
-    return next(source for source in open_recording(path, sensor) if source.sensor == sensor)
-
-
 def _maker(extractor: Extractor, sensor: Sensor, settings: FeatureSettings) -> str:
     """A hash of all that makes one sensor's features, so that work on another leaves them be."""
     recipe, own = (Path(inspect.getfile(each)) for each in (extractor, FRONT_ENDS[sensor]))
@@ -93,7 +89,7 @@ def _run(job: Job) -> str | None:
     limit_threads(1)
     front_end, rng = job.settings.front_end(job.sensor), np.random.default_rng(int(job.sha256, 16))
     try:
-        extracted = job.extractor(open_sensor(job.path, job.sensor), front_end, job.empty, rng)
+        extracted = job.extractor(open_as_one(job.path, job.sensor), front_end, job.empty, rng)
     except RecordingError as error:
         return f"  {job.path}: {error}"
     extracted.save(job.result)

@@ -38,7 +38,7 @@ def build_manifest(
 ) -> pd.DataFrame:
     """Find, check and divide the recordings under `data`, and print what was found."""
     found, skipped = find_own(data, classes)
-    for path, reason in skipped:
+    for path, reason, _ in skipped:
         print(f"Skipped {path}: {reason}")
     # Own recordings are compared with the public ones, whose videos must then be decoded too.
     trusted = published_checksums(data, (".mat",) if found else (".mat", ".mp4"))
@@ -78,6 +78,8 @@ def describe(
     for (entry, path), probe in zip(found, probes, strict=True):
         name = PurePosixPath(path.relative_to(data).as_posix())
         is_own = name.is_relative_to(OWN)
+        for note in probe.notes:
+            print(f"{name}: {note}")
         row = asdict(entry) | vars(probe)
         if probe.sensor in CAMERAS:
             row["sensor"] = entry.sensor or camera_suggested(name) or probe.sensor

@@ -11,14 +11,13 @@ from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
 from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest.names import labels_suggested, scenes_from_folders
 from skyfuse.read import find_recordings
+from skyfuse.read.folders import Skipped
 
 # Own names never meet the catalogue's, and never start as a spreadsheet formula does.
 OWN = "own/"
 
 
-def find_own(
-    data: Path, classes: Sequence[str]
-) -> tuple[list[tuple[Entry, Path]], list[tuple[Path, str]]]:
+def find_own(data: Path, classes: Sequence[str]) -> tuple[list[tuple[Entry, Path]], list[Skipped]]:
     """Labelled entries with their files, and the files skipped with the reason."""
     folder = data / "own"
     if not folder.is_dir():
@@ -30,7 +29,7 @@ def find_own(
         return path in (catalogue, folder / "README.md") or path.name.endswith(BOXES_SUFFIX)
 
     names = [PurePosixPath(f.relative_to(folder).as_posix()) for f in files if not is_ours(f)]
-    skipped = [(path, reason) for path, reason in litter if not is_ours(path)]
+    skipped = [each for each in litter if not is_ours(each.path)]
     declared, faults = _match(
         read_catalogue(catalogue, classes) if catalogue.exists() else [], names
     )
@@ -48,7 +47,7 @@ def find_own(
                 )
             else:
                 reason = f"its path names none of the classes ({', '.join(classes)})"
-                skipped.append((folder / name, reason))
+                skipped.append(Skipped(folder / name, reason))
     raise_if_any("Some of your recordings cannot be labelled:", faults)
 
     found = []

@@ -16,6 +16,7 @@ from skyfuse.files import atomic, code_digest, digest, file_digest
 from skyfuse.pipeline.corpus.ingest import boxes, signature
 from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
 from skyfuse.pipeline.libraries import versions
+from skyfuse.read.decoding import limit_threads
 from skyfuse.vocabulary import RecordingError, Sensor
 
 PROBE_FPS = 5.0
@@ -33,6 +34,7 @@ class Probe:
     sha256: str
     width: int = 0
     height: int = 0
+    notes: Sequence[str] = ()
 
 
 def probe_all(
@@ -73,20 +75,23 @@ def try_probes(
         except OSError as error:
             return f"{at_fault}: {error.strerror}"
 
-    # Threads suffice, since ffmpeg does the work in processes of its own.
+    # Threads suffice, since the decoders work outside the interpreter's lock.
     run = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
     jobs = run(delayed(attempt)(*file) for file in files)
-    return list(tqdm(jobs, "Checking recordings", len(files), unit="file", mininterval=1))
+    return list(tqdm(jobs, "Checking recordings", len(files), unit="file", disable=None))
 
 
 def _probe(path: Path, sensor: str, sha256: str, trusted: bool) -> Probe:
-    source = read.open_recording(path, cast(Sensor, sensor) or None)[0]
-    if not isinstance(source, read.Video):
-        return Probe(source.sensor, *_decode(source), sha256)
-    size = source.width, source.height
-    if trusted and source.duration_s:
-        return Probe(source.sensor, round(source.duration_s, 3), sha256, [], sha256, *size)
-    return Probe(source.sensor, *_decode(source), sha256, *size)
+    limit_threads(1)
+    source = read.open_as_one(path, cast(Sensor, sensor) or None)
+    width, height = (source.width, source.height) if isinstance(source, read.Video) else (0, 0)
+    if isinstance(source, read.Video) and trusted and source.duration_s:
+        return Probe(source.sensor, round(source.duration_s, 3), sha256, [], sha256, width, height)
+    duration_s, content, marks = _decode(source)
+    notes = list(source.notes)
+    if isinstance(source, read.Video) and source.rate_origin == "assumed":
+        notes.append(f"it states no rate, so {source.fps:g} frames a second are assumed")
+    return Probe(source.sensor, duration_s, content, marks, sha256, width, height, notes)
 
 
 def _decode(source: read.Source) -> tuple[float, str, list[list[float]]]:
@@ -102,7 +107,10 @@ def _decode(source: read.Source) -> tuple[float, str, list[list[float]]]:
 
     if isinstance(source, read.Video):
         marks = signature.backdrops(hashed(source.frames(PROBE_FPS, PROBE_SHORT_SIDE)))
-        duration_s = source.duration_s or len(lengths) / PROBE_FPS
+        # Less any gaps. Counting these frames is coarser than a header that is right.
+        duration_s = len(lengths) / PROBE_FPS
+        if source.duration_s and abs(source.duration_s - duration_s) < 2 / PROBE_FPS:
+            duration_s = source.duration_s
     elif isinstance(source, read.Sound):
         marks = signature.spectra_db(hashed(source.blocks(signature.SOUND_RATE)))
         duration_s = sum(lengths) / signature.SOUND_RATE

@@ -1,0 +1,56 @@
+"""What the commands share."""
+
+import math
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from skyfuse.output.text import printable
+from skyfuse.vocabulary import SkyfuseError
+
+# What a shell reports for a program ended by SIGINT and by SIGPIPE.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def not_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("nan is not a number")
+    return value
+
+
+model_option = click.option(
+    "--model",
+    "model_path",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Use your own model file.",
+)
+
+
+@contextmanager
+def blame(option: str) -> Iterator[None]:
+    try:
+        yield
+    except (SkyfuseError, OSError) as error:
+        raise click.BadParameter(printable(str(error)), param_hint=option) from error
+
+
+@contextmanager
+def on_interrupt(action: Callable[[], None]) -> Iterator[None]:
+    """What Ctrl-C and SIGTERM do. A second one kills at once."""
+
+    def interrupt(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        action()
+
+    before = {
+        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
