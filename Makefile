@@ -29,7 +29,7 @@ demo: $(INSTALLED) ## Run the pipeline on simulated recordings, into build/demo
 	@$(PROJECT) demo
 
 test: $(INSTALLED) ## Run the tests, which need no recordings
-	.venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+	.venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder -rs
 
 lint: $(INSTALLED) ## Run ruff and mypy, and check the direction of imports
 	.venv/bin/ruff check .

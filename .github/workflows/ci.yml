@@ -46,6 +46,7 @@ jobs:
             .cache/download
             .cache/originals
           key: recordings-${{ hashFiles('data/downloads.csv', 'data/outside.csv') }}-${{ hashFiles('data/raw/**', '.cache/download/**') }}
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
       - name: Compare this run's metrics with those committed before the change
         if: ${{ !cancelled() && hashFiles('build/check/metrics/test.json') != '' }}

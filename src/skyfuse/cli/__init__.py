@@ -2,7 +2,9 @@
 
 import click
 
+from skyfuse.cli.events import events
 from skyfuse.cli.predict import predict
+from skyfuse.cli.watch import test_alert, watch
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -11,4 +13,5 @@ def main() -> None:
     """Tell what is in the sky from sound, thermal video, colour video and radar."""
 
 
-main.add_command(predict)
+for command in (predict, watch, events, test_alert):
+    main.add_command(command)

@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from skyfuse.vocabulary import SkyfuseError
 # What a shell reports for a program ended by SIGINT and by SIGPIPE.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_ECHO_S = 0.5
 
 
 def not_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -35,16 +37,22 @@ def blame(option: str) -> Iterator[None]:
     try:
         yield
     except (SkyfuseError, OSError) as error:
-        raise click.BadParameter(printable(str(error)), param_hint=option) from error
+        lines = "\n".join(map(printable, str(error).split("\n")))
+        raise click.BadParameter(lines, param_hint=option) from error
 
 
 @contextmanager
 def on_interrupt(action: Callable[[], None]) -> Iterator[None]:
-    """What Ctrl-C and SIGTERM do. A second one kills at once."""
+    """What Ctrl-C and SIGTERM do. Another kills at once, unless it is an echo of the first."""
+    first: list[float] = []
 
     def interrupt(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        action()
+        if not first:
+            first.append(time.monotonic())
+            action()
+        elif time.monotonic() - first[0] > _ECHO_S:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
 
     before = {
         number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)

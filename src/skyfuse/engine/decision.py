@@ -4,7 +4,7 @@ Each source decides by itself, at its own threshold, that something flies. Those
 fused to say what it is. So a source that notices nothing changes nothing.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import numpy as np
@@ -22,18 +22,21 @@ from skyfuse.vocabulary import Sensor
 
 
 class Decision:
-    def __init__(
-        self, runtime: Runtime, sensors: Sequence[Sensor], calibration: Calibration
-    ) -> None:
-        self._runtime = runtime
-        self._scale = scale = Scale(runtime.info.classes, calibration.temperature)
-        self._thresholds = [calibration.min_confidence[sensor] for sensor in sensors]
-        self._presences = [Presence(scale, each) for each in self._thresholds]
-        self._keepers = [TrackKeeper(n, scale, each) for n, each in enumerate(self._thresholds)]
+    def __init__(self, runtime: Runtime, calibration: Calibration) -> None:
+        self._runtime, self._calibration = runtime, calibration
+        self._scale = Scale(runtime.info.classes, calibration.temperature)
+        self._thresholds: list[float] = []
+        self._presences: list[Presence] = []
+        self._keepers: list[TrackKeeper] = []
         self._passage: Passage | None = None
         self._last_id, self._now_s = 0, -np.inf
         self._witnesses: set[int] = set()
         self._shown: dict[float, dict[int, Look]] = {}
+
+    def add_source(self, sensor: Sensor) -> None:
+        self._thresholds.append(threshold := self._calibration.min_confidence[sensor])
+        self._presences.append(Presence(self._scale, threshold))
+        self._keepers.append(TrackKeeper(len(self._keepers), self._scale, threshold))
 
     def add(self, looks: Mapping[int, Look]) -> list[Update]:
         """Take in the windows of one moment, by source."""

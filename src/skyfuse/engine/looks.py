@@ -9,10 +9,13 @@ import numpy as np
 from skyfuse.engine.odds import log_evidence
 from skyfuse.engine.runtime import Runtime
 from skyfuse.sensors.rows import Rows
-from skyfuse.sensors.video.records import Measures
+from skyfuse.sensors.video.records import Measures, Tracks
 from skyfuse.sensors.video.wholes import wholes
 from skyfuse.sensors.windows import WINDOW_S, Span, Window, Windower
 from skyfuse.vocabulary import Sensor
+
+Mask = Callable[[np.ndarray], np.ndarray]
+"""Says from their boxes [tracks, keys, 4] which tracks are passed over."""
 
 
 class Opinion(NamedTuple):
@@ -69,8 +72,8 @@ def _of_wholes(rows: Rows, tokens: np.ndarray, flying: int) -> np.ndarray:
 class Observer:
     """For one unbroken stream, with the front end that the model file asks for."""
 
-    def __init__(self, runtime: Runtime, sensor: Sensor, start_s: float) -> None:
-        self._runtime, self._sensor = runtime, sensor
+    def __init__(self, runtime: Runtime, sensor: Sensor, start_s: float, mask: Mask | None) -> None:
+        self._runtime, self._sensor, self._mask = runtime, sensor, mask
         self._front_end = runtime.info.features.front_end(sensor)
         self.windower = Windower(self._front_end.rate, start_s)
 
@@ -84,8 +87,12 @@ class Observer:
     def _opinion(self, window: Window) -> Opinion:
         return self._opinions([window])[0]
 
+    def _measure(self, window: Window) -> Rows:
+        rows = self._front_end.measure(window)
+        return rows[~self._mask(rows.boxes)] if self._mask and isinstance(rows, Tracks) else rows
+
     def _opinions(self, windows: Sequence[Window]) -> list[Opinion]:
-        features = [self._front_end.measure(window) for window in windows]
+        features = [self._measure(window) for window in windows]
         inputs = list(map(self._front_end.normalize, (w.span for w in windows), features))
         opinions = form_opinions(self._runtime, self._sensor, inputs)
         both = zip(opinions, features, strict=True)

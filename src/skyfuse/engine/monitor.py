@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from skyfuse.engine.decision import Decision
-from skyfuse.engine.looks import Look, Observer
+from skyfuse.engine.looks import Look, Mask, Observer
 from skyfuse.engine.model_file import Calibration
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Update
@@ -23,6 +23,7 @@ STALLED_S = 2 * WINDOW_S
 @dataclass
 class _Source:
     sensor: Sensor
+    mask: Mask | None = None
     observer: Observer | None = None
     waiting: deque[Look | float] = field(default_factory=deque)
     """Looks that are not yet judged, and the times at which the stream ended."""
@@ -46,10 +47,22 @@ class Monitor:
         patience_s: float = PATIENCE_S,
     ) -> None:
         self._runtime, self._patience_s = runtime, patience_s
-        self._sources = [_Source(sensor) for sensor in sensors]
-        self._decision = Decision(runtime, sensors, calibration or runtime.info.calibration)
+        self._sources = list[_Source]()
+        self._decision = Decision(runtime, calibration or runtime.info.calibration)
         self.now_s = -math.inf
         """How far the foremost source has come."""
+        for sensor in sensors:
+            self.add_source(sensor)
+
+    def add_source(self, sensor: Sensor) -> int:
+        """Returns its number."""
+        self._sources.append(_Source(sensor))
+        self._decision.add_source(sensor)
+        return len(self._sources) - 1
+
+    def mask(self, source: int, mask: Mask | None) -> None:
+        """It holds from the camera's next stream on."""
+        self._sources[source].mask = mask
 
     def push(self, source: int, time_s: float, samples: np.ndarray) -> list[Update]:
         """Samples from `time_s` on, as the sensor's front end reads them. They are not copied.
@@ -61,7 +74,8 @@ class Monitor:
             raise ValueError(f"time ran backwards in source {source}: {own.now_s} to {time_s} s")
         if own.observer and not own.observer.windower.continues(time_s, samples):
             self._break_off(own)
-        own.observer = observer = own.observer or Observer(self._runtime, own.sensor, time_s)
+        observer = own.observer or Observer(self._runtime, own.sensor, time_s, own.mask)
+        own.observer = observer
         looks = observer.look_at(observer.windower.push(time_s, samples))
         return self.notice(source, looks, observer.windower.now_s)
 

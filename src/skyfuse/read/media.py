@@ -25,7 +25,7 @@ FORMATS = (
 )
 ASSUMED_FPS = 25.0
 JPEG = b"\xff\xd8\xff"
-_NO_FPS = 997
+NO_FPS = 997
 """Given to a bare stream's reader, which reports it back if the stream states no rate."""
 _JPEGS_IN_A_PHOTO = 3
 _STATE_LENGTHS = ("mov", "flac", "wv", "ape")
@@ -60,6 +60,12 @@ class Media:
     notes: list[str] = field(default_factory=list)
     """What was left out or amiss. Reading a track may add to them."""
 
+    @classmethod
+    def of(cls, path: Path) -> "Media":
+        """FFmpeg would take a stream of JPEG pictures for one photo."""
+        with path.open("rb") as file:
+            return cls(path.absolute(), "mjpeg" if file.read(len(JPEG)) == JPEG else None)
+
     def open(self) -> "InputContainer":
         import av
 
@@ -68,7 +74,7 @@ class Media:
             return av.open(
                 f"file:{self.path}",
                 format=self.forced_format,
-                container_options=allowed | {"framerate": str(_NO_FPS)} | self.options,
+                container_options=allowed | {"framerate": str(NO_FPS)} | self.options,
                 options={"max_pixels": str(limits.MAX_PIXELS)},
                 metadata_errors="replace",
             )
@@ -149,6 +155,13 @@ def frame_rate(stream: Any) -> float:
     return next((float(each) for each in rates if each and each < limits.MAX_FPS), ASSUMED_FPS)
 
 
+def bare_rate(stream: Any, container: str, given_fps: float | None) -> tuple[float, RateOrigin]:
+    stated = stream.codec_context.framerate or 0
+    stated = 0 if "jpeg" in container or stated >= limits.MAX_FPS else stated
+    limits.check_fps(fps := float(given_fps or stated or ASSUMED_FPS))
+    return fps, "given" if given_fps else "stated" if stated else "assumed"
+
+
 def _track(media: Media, stream: Any, streams: list, given_fps: float | None) -> Track:
     is_picture, context = stream.type == "video", stream.codec_context
     alike = [each.index for each in streams if each.type == stream.type]
@@ -163,10 +176,7 @@ def _track(media: Media, stream: Any, streams: list, given_fps: float | None) ->
     fps = frame_rate(stream)
     origin: RateOrigin | None = None
     if media.container in BARE_STREAMS:
-        stated = context.framerate if 0 < (context.framerate or 0) < limits.MAX_FPS else None
-        stated = None if "jpeg" in media.container else stated
-        origin = "given" if given_fps else "stated" if stated else "assumed"
-        limits.check_fps(fps := float(given_fps or stated or ASSUMED_FPS))
+        fps, origin = bare_rate(stream, media.container, given_fps)
     aspect = float(stream.sample_aspect_ratio or 1)
     return Track(stream.index, name, True, fps, origin, promised_s, aspect)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from skyfuse.read import pcm
 from skyfuse.read.arrays import array_loader, load_array
-from skyfuse.read.media import JPEG, Media
+from skyfuse.read.media import Media
 from skyfuse.read.radar import Radar, Stored, to_radar
 from skyfuse.read.sound import ArraySound, Ensemble, PcmSound, Sound
 from skyfuse.read.trace import is_trace, read_trace
@@ -72,7 +72,7 @@ def _open(path: Path, sensor: Sensor | None, rate: float | None) -> list[Source]
         return [to_radar(read_trace(path), rate, doubted=sensor != "radar")]
     if loader := array_loader(start):
         return [to_radar(load_array(path, loader), rate, doubted=sensor != "radar")]
-    media = Media(path, "mjpeg" if start.startswith(JPEG) else None)
+    media = Media.of(path)
     if container := pcm.container_of(start):
         layout, size = pcm.measure(path, container)
         if layout.dtype:

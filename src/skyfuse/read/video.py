@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -45,6 +46,8 @@ class Video(ABC):
 
     rate_origin: RateOrigin | None = None
     """Only for a bare stream, whose times all hang on its rate."""
+    stills: deque[tuple[float, Any]] | None = None
+    """If it is set, the frame of each whole second is added to it, for `in_colour`."""
 
     def __init__(self, pictures: Pictures, duration_s: float | None, sensor: Sensor | None) -> None:
         self.notes: list[str] = []
@@ -86,14 +89,15 @@ class Video(ABC):
     def timed_colour(self, fps: float, width: int, height: int) -> Iterator[Block]:
         """One RGB uint8 picture each, of all that is displayed."""
         stretch = Stretch()
+        return self._shown(fps, lambda frame: self.in_colour(frame, width, height, stretch))
 
-        def colour(frame: Any) -> np.ndarray:
-            if not self._raw:
-                return self._colour(frame, width, height)
-            grey = stretch(self._grey(frame, width, height, whole=True))
-            return grey[..., None].repeat(3, axis=2)
-
-        return self._shown(fps, colour)
+    def in_colour(
+        self, frame: Any, width: int, height: int, stretch: Stretch | None = None
+    ) -> np.ndarray:
+        if not self._raw:
+            return self._colour(frame, width, height)
+        grey = (stretch or Stretch())(self._grey(frame, width, height, whole=True))
+        return grey[..., None].repeat(3, axis=2)
 
     def colour_frames(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]:
         return (block.samples[0] for block in self.timed_colour(fps, width, height))
@@ -110,7 +114,10 @@ class Video(ABC):
             nonlocal step, count
             if held is not None and (steps := range(step, step_of(time_s))):
                 picture, step, count = convert(held)[None], steps.stop, count + len(steps)
-                yield from (Block(each / fps, picture) for each in steps)
+                for each in steps:
+                    if self.stills is not None and each % fps == 0:
+                        self.stills.append((each / fps, held))
+                    yield Block(each / fps, picture)
 
         for time_s, frame in self._frames():
             if time_s - held_s > _LONGEST_HOLD_S:

@@ -1,0 +1,142 @@
+"""`skyfuse watch` and `skyfuse test-alert`. As in `predict`, heavy libraries are imported late."""
+
+import json
+import math
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skyfuse.cli.common import PIPE_CLOSED, blame, model_option, not_nan, on_interrupt
+from skyfuse.files import file_digest
+from skyfuse.machine import ONE_THREAD, keep_memory
+from skyfuse.output.terminal import echo, warn
+from skyfuse.output.text import printable
+from skyfuse.vocabulary import SENSORS, Sensor, SkyfuseError
+
+if TYPE_CHECKING:
+    from skyfuse.site.alerts.message import Receiver
+    from skyfuse.site.site_file import SiteFile
+
+CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("addresses", metavar="[SOURCE]...", nargs=-1)
+@click.option("--config", type=CONFIG, help="A site file, in place of sources.")
+@click.option(
+    "--store",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep events, snapshots and clips here. Default: skyfuse-store.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each change.")
+@click.option("--together", is_flag=True, help="The sources watch one sky, and are fused.")
+@click.option("--sensor", type=click.Choice(SENSORS), help="Override the recognised sensor.")
+@click.option(
+    "--rate",
+    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
+    metavar="HZ",
+    callback=not_nan,
+    help="Time steps a second in radar files, or frames in bare video streams.",
+)
+@model_option
+def watch(
+    addresses: tuple[str, ...],
+    config: Path | None,
+    store: Path | None,
+    as_json: bool,
+    together: bool,
+    sensor: Sensor | None,
+    rate: float | None,
+    model_path: Path | None,
+) -> None:
+    """Watch live sensors, keep their events, and send alerts.
+
+    A SOURCE is an RTSP or HTTP address, - for standard input, mic, camera, a folder that a recorder
+    fills, or a file, which is replayed at its own pace.
+    """
+    if bool(addresses) == bool(config):
+        raise click.UsageError("give sources, or --config, but not both")
+    if config and (together or sensor or rate):
+        raise click.UsageError("with --config, give sky, sensor and rate in the site file")
+    os.environ.update(ONE_THREAD)
+    keep_memory()
+
+    from skyfuse.engine.model import Model
+    from skyfuse.engine.model_file import SHIPPED
+    from skyfuse.read.decoding import limit_threads
+    from skyfuse.site.service import Service
+    from skyfuse.site.site_file import SiteFile, site_of
+
+    limit_threads(1)
+    with blame("--config" if config else "SOURCE"):
+        file = SiteFile(config) if config else None
+        site = file.site if file else site_of(addresses, together, sensor=sensor, rate=rate)
+        notifiers = _notifiers(file) if file else []
+    site = site.model_copy(update={"store": store or site.store})
+    with blame("--model"):
+        model = Model(model_path := model_path or site.model or SHIPPED)
+    if file:
+        with blame("--config"):
+            file.check_labels(model.classes)
+
+    status, stopped = 1, list[bool]()
+    show = (lambda line: echo(json.dumps(line))) if as_json else _show_plainly
+    try:
+        with on_interrupt(lambda: stopped.append(True)):
+            service = Service(site, model.runtime, file_digest(model_path), notifiers, show, warn)
+            warn(f"Watching {', '.join(site.sources)}. Events go to {site.store}")
+            status = int(not service.run(lambda: bool(stopped)))
+    except BrokenPipeError:
+        status = PIPE_CLOSED
+    except (SkyfuseError, OSError) as error:
+        warn(f"Error: {error}")
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    # Threads may still be waiting in FFmpeg, which the interpreter's own exit would pull away.
+    sys.stderr.flush()
+    os._exit(status)
+
+
+@click.command("test-alert")
+@click.option("--config", type=CONFIG, required=True, help="The site file.")
+def test_alert(config: Path) -> None:
+    """Send a test alert to each receiver of a site. The exit status is 1 if any is not reached."""
+    from skyfuse.site.alerts.message import trial
+    from skyfuse.site.alerts.mqtt import Mqtt
+    from skyfuse.site.site_file import SiteFile
+
+    with blame("--config"):
+        receivers = _notifiers(file := SiteFile(config))
+        if settings := file.site.alerts.mqtt:
+            receivers.append(mqtt := Mqtt(settings, warn))
+            mqtt.start(None)
+        if not receivers:
+            raise file.error(("alerts",), "it names no receiver: add notify or mqtt")
+    reached = [each.send(trial(), None) for each in receivers]
+    for receiver, sent in zip(receivers, reached, strict=True):
+        echo(f"{receiver.name}: {'sent' if sent else 'NOT delivered'}")
+    sys.exit(int(not all(reached)))
+
+
+def _notifiers(file: "SiteFile") -> list["Receiver"]:
+    from skyfuse.site.alerts.notify import notifiers
+
+    urls = file.site.alerts.notify
+    return [*notifiers(urls, lambda position, why: file.error(("alerts", "notify", position), why))]
+
+
+def _show_plainly(line: dict[str, Any]) -> None:
+    if line["type"] == "health":
+        text = f"{line['source']} is {line['label']}" + (line["detail"] and f": {line['detail']}")
+        text = text.replace(" is ended", " has ended") if line["label"] == "ended" else text
+    elif line["type"] == "update":
+        return
+    else:
+        text = f"{line['label']} {line['confidence']:.0%} at {line['sky']}"
+        lasted = f"ends after {line['end_s'] - line['start_s']:.0f} s"
+        kept = line["clip"] or line["snapshot"] or ""
+        text += f" {'starts' if line['type'] == 'start' else lasted}  {kept}"
+    echo(printable(f"{line['time'][:19]}Z  {text}".rstrip()))

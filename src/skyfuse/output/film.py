@@ -1,0 +1,59 @@
+"""Writes H.264 and AAC in MP4, which browsers and phones play."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import OutputContainer
+
+from skyfuse.read import Block
+
+SOUND_RATE = 48_000
+_BT_601 = 6
+"""FFmpeg's number for the matrix by which it turns RGB into YUV."""
+
+
+def open_film(path: Path) -> OutputContainer:
+    return av.open(f"file:{path}", "w", "mp4", {"movflags": "+faststart"})
+
+
+def picture_track(file: OutputContainer, fps: float, size: tuple[int, int], threads: int) -> Any:
+    rate = Fraction(fps).limit_denominator(1001)
+    track = file.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"})
+    (track.width, track.height), track.pix_fmt = size, "yuv420p"
+    track.codec_context.colorspace, track.thread_count = _BT_601, threads
+    return track
+
+
+def write_pictures(track: Any, pictures: Iterable[Block]) -> None:
+    """Each block is one RGB picture."""
+    rate = track.codec_context.framerate
+    for time_s, (picture,) in pictures:
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        frame.pts, frame.time_base = round(time_s * rate), 1 / rate
+        track.container.mux(track.encode(frame))
+    track.container.mux(track.encode())
+
+
+def sound_track(file: OutputContainer) -> Any:
+    return file.add_stream("aac", SOUND_RATE, layout="stereo")
+
+
+def write_sound(track: Any, blocks: Iterable[Block]) -> None:
+    """At `SOUND_RATE`. Silence fills the gaps, and of many channels the two loudest are kept."""
+    count, kept = 0, None
+    for time_s, samples in blocks:
+        if kept is None or kept.max() >= samples.shape[1]:
+            kept = np.resize(np.sort(np.argsort(-samples.std(axis=0))[:2]), 2)
+        late = round(time_s * SOUND_RATE) - count
+        samples = np.pad(samples[max(-late, 0) :, kept], [(max(late, 0), 0), (0, 0)])
+        if len(samples):
+            frame = av.AudioFrame.from_ndarray(samples.T.clip(-1, 1).copy(), "fltp", "stereo")
+            frame.sample_rate, frame.pts = SOUND_RATE, count
+            frame.time_base = Fraction(1, SOUND_RATE)
+            track.container.mux(track.encode(frame))
+            count += len(samples)
+    track.container.mux(track.encode())

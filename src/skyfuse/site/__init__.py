@@ -1,0 +1,1 @@
+"""Watching a site: live sources, lasting events and alerts."""

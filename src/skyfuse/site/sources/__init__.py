@@ -1,0 +1,1 @@
+"""Where samples come from: streams and devices, files that are replayed, and folders."""

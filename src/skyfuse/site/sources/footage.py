@@ -1,0 +1,101 @@
+"""Remembers a live source's latest packets, so that a clip can begin before its event did."""
+
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+
+from skyfuse.site.store.clips import UNORDERED
+from skyfuse.site.store.media import AFTER_S, LONGEST_S
+
+KEPT_S, KEPT_BYTES = 30.0, 2**27
+
+
+class _Kept(NamedTuple):
+    time_s: float
+    track: int
+    data: bytes
+    pts: int
+    dts: int
+    is_key: bool
+
+
+class Footage:
+    """While it records, packets also go to a NUT file, which can be read however it is cut off."""
+
+    def __init__(self, streams: list[Any], unordered: bool) -> None:
+        """The first stream is the picture, if there is one."""
+        self._streams, self._lock = streams, threading.Lock()
+        self._tags = {UNORDERED: "1"} if unordered else {}
+        self._kept: deque[_Kept] = deque()
+        self._bytes = 0
+        self._file: Any = None
+        self._start_s, self._last = 0.0, dict[int, int]()
+
+    def add(self, track: int, time_s: float, packet: Any) -> None:
+        kept = _Kept(time_s, track, bytes(packet), packet.pts, packet.dts, packet.is_keyframe)
+        with self._lock:
+            self._kept.append(kept)
+            self._bytes += len(kept.data)
+            while self._bytes > KEPT_BYTES or self._kept[0].time_s < time_s - KEPT_S:
+                self._bytes -= len(self._kept.popleft().data)
+            self._write(kept)
+
+    def start_of(self, from_s: float) -> float | None:
+        """The last key frame by then, or else the first."""
+        with self._lock:
+            keys = [each.time_s for each in self._kept if each.is_key and each.track == 0]
+        return max((each for each in keys if each <= from_s), default=keys[0]) if keys else None
+
+    def record(self, path: Path, start_s: float) -> None:
+        with self._lock:
+            if not self._streams:
+                return
+            self._stop()
+            file = av.open(
+                f"file:{path}", "w", "nut", {"flush_packets": "1", "max_interleave_delta": "1"}
+            )
+            for stream in self._streams:
+                file.add_stream_from_template(stream, opaque=True)
+            file.metadata.update(self._tags)
+            file.start_encoding()
+            self._file, self._start_s, self._last = file, start_s, {}
+            for each in self._kept:
+                self._write(each)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stop()
+
+    def close(self) -> None:
+        """Before its streams are."""
+        with self._lock:
+            self._stop()
+            self._streams, self._kept = [], deque()
+
+    def _write(self, kept: _Kept) -> None:
+        if not self._file or kept.time_s < self._start_s:
+            return
+        if kept.time_s > self._start_s + KEPT_S + LONGEST_S + AFTER_S:
+            return self._stop()
+        tick = self._streams[kept.track].time_base
+        zero, packet = round(self._start_s / tick), av.Packet(kept.data)
+        packet.dts = self._last[kept.track] = max(
+            kept.dts - zero, self._last.get(kept.track, -1) + 1
+        )
+        packet.pts, packet.is_keyframe = max(kept.pts - zero, packet.dts), kept.is_key
+        packet.stream, packet.time_base = self._file.streams[kept.track], tick
+        try:
+            self._file.mux(packet)
+        # The disk is full, and the clip ends here.
+        except av.FFmpegError:
+            self._stop()
+
+    def _stop(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            with suppress(av.FFmpegError):
+                file.close()

@@ -1,0 +1,109 @@
+"""One track of a live connection: its packets wait here, and are decoded in a thread."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import av
+
+from skyfuse.read import Source, limits
+from skyfuse.read.decoding import Decoder
+from skyfuse.read.sound import DecodedSound
+from skyfuse.read.video import DecodedVideo
+from skyfuse.site.health import Condition
+from skyfuse.site.inbox import Channel
+from skyfuse.site.sources.source import BLOCK_S, Feed, Shedder
+from skyfuse.site.vitals import Vitals
+from skyfuse.vocabulary import CAMERAS
+
+AHEAD_S, MOST_BYTES = 3.0, 2**28
+
+
+class LiveTrack:
+    def __init__(self, feed: Feed, stream: Any, fps: float | None, bare: bool) -> None:
+        """Sound has no `fps`."""
+        self.unordered = bare and bool(stream.codec_context.has_b_frames)
+        """Whether its stamps follow the order of decoding, which is not that of showing."""
+        self.stream, self.fps, self.name = stream, fps, "picture" if fps else "sound"
+        self.heard = time.monotonic()
+        self.delivers = False
+        self.fault: Exception | None = None
+        self._feed, self._changed = feed, threading.Condition()
+        self._packets: deque[tuple[float, float, Any]] = deque()
+        self._bytes, self._idle, self._closed = 0, True, False
+
+    def has_more(self) -> bool:
+        return bool(self._packets) or not self._idle
+
+    def put(self, time_s: float, packet: Any, channel: Channel) -> None:
+        """Only a stream that is ahead of the clock is made to wait."""
+        with self._changed:
+            while self._packets and time_s - self._packets[0][0] > AHEAD_S and not self._closed:
+                if time_s < channel.take.now_s:
+                    break
+                self._changed.wait(0.1)
+            self._packets.append((time_s, time.monotonic(), packet))
+            self._bytes += packet.size
+            while self._bytes > MOST_BYTES:
+                self._bytes -= self._packets.popleft()[2].size
+            if self._idle:
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def decode(self, channel: Channel) -> None:
+        try:
+            if source := self._source(channel):
+                self._feed.pour(channel, source, Vitals(), self._hear)
+        # Whatever it is, the connection is reported as down and made again.
+        except Exception as error:
+            self.fault = error
+        finally:
+            self.close()
+            self._feed.inbox.close(channel)
+
+    def _source(self, channel: Channel) -> Source | None:
+        frames = Decoder(self.stream, 0.0, self.fps, self.unordered).frames(self._taken(channel))
+        if (first := next(frames, None)) is None:
+            return None
+        if not self.fps:
+            return DecodedSound(lambda: chain([first], frames), first[1].rate, None, BLOCK_S)
+        limits.check_picture(first[1].width, first[1].height)
+        sensor = self._feed.settings.sensor
+        facts = self.fps, None, float(self.stream.sample_aspect_ratio or 1)
+        camera = sensor if sensor in CAMERAS else None
+        return DecodedVideo(lambda: chain([first], frames), [first[1]], *facts, camera)
+
+    def _hear(self, block: object) -> bool:
+        self.heard = time.monotonic()
+        if not self.delivers:
+            self.delivers = True
+            self._feed.health.set(self._feed.name, self.name, None)
+            self._feed.health.set(self._feed.name, "link", Condition("ok"))
+        return True
+
+    def _taken(self, channel: Channel) -> Iterator[Any]:
+        shedder = Shedder(self._feed)
+        while True:
+            with self._changed:
+                self._idle = True
+                self._changed.wait_for(lambda: self._packets or self._closed)
+                self._idle = False
+                if not self._packets:
+                    break
+                time_s, came, packet = self._packets.popleft()
+                self._bytes -= packet.size
+                if not self._packets or self._packets[-1][0] - time_s < AHEAD_S / 2:
+                    self._changed.notify_all()
+            late_s = min(time.monotonic() - came, channel.take.now_s - time_s)
+            if shedder.keeps(time_s, late_s, packet.is_keyframe or not self.fps):
+                yield packet
+            else:
+                self.heard = time.monotonic()
+        yield av.Packet()

@@ -1,0 +1,1 @@
+"""The store: a folder with an SQLite file of events, and their snapshots and clips."""

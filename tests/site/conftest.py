@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from making import ffmpeg, write_sound, write_video
+from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
+from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
+
+H264 = "-r 15 -g 15 -c:v libx264 -preset veryfast -crf 16 -pix_fmt yuv420p"
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    """Simulated. In `pass`, a drone is seen and heard from 6 s to 12 s of 14."""
+    folder, rng = tmp_path_factory.mktemp("clips"), np.random.default_rng(0)
+    sky = simulate_sky(True, rng)
+    drone, empty = (
+        np.stack(list(simulate_frames(label, sky, True, 6, rng)))
+        for label in ("drone", "background")
+    )
+    hiss = rng.normal(0, 0.003, 14 * 16000)
+    sound = hiss + np.pad(
+        simulate_sound("drone", 6, 16000, np.random.default_rng(3)), (96000, 32000)
+    )
+    write_sound(folder / "pass.wav", sound, rate=16000)
+    write_sound(folder / "hiss.wav", hiss, rate=16000)
+    write_video(folder / "mute.mp4", np.concatenate([empty, drone, empty[:60]]), H264)
+    ffmpeg("-i", folder / "mute.mp4", "-i", folder / "pass.wav", "-c:v copy", folder / "pass.mp4")
+    write_video(folder / "drone.mp4", drone, H264)
+    write_video(folder / "hover.mp4", np.concatenate([drone, drone[::-1]]), f"{H264} -bf 0")
+    options = "-c:v copy -c:a pcm_alaw -ar 8000 -t 12"
+    ffmpeg("-i", folder / "hover.mp4", "-i", folder / "hiss.wav", options, folder / "hover.mkv")
+    ffmpeg("-i", folder / "hover.mp4", "-vf scale=480:384 -r 10 -g 10 -bf 0", folder / "larger.mp4")
+    return folder

@@ -1,0 +1,100 @@
+import os
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+
+from making import tone, write_sound
+from skyfuse.site import inbox
+from skyfuse.site.sources.file_times import start_of
+from skyfuse.site.sources.pacing import Pacer
+
+OSLO = ZoneInfo("Europe/Oslo")
+TRUE_S = np.arange(0, 3600, 0.1)
+NETWORK_S = np.random.default_rng(0).exponential(0.05, len(TRUE_S))
+
+
+def placed(stamps_s, arrivals_s):
+    pacer = Pacer(0)
+    return np.array(
+        [each + pacer.shift(each, at) for each, at in zip(stamps_s, arrivals_s, strict=True)]
+    )
+
+
+@pytest.mark.parametrize("speed", [0.97, 0.999, 1.001, 1.03])
+def test_a_clock_that_drifts_stays_aligned_without_a_gap(speed):
+    times_s = placed(speed * TRUE_S, TRUE_S + NETWORK_S)
+    assert np.abs(times_s - TRUE_S).max() < 0.7
+    assert np.diff(times_s) == pytest.approx(0.1, abs=0.015)
+
+
+@pytest.mark.parametrize("jump_s", [-3600, -5, 30, 3600])
+def test_a_clock_that_jumps_changes_nothing(jump_s):
+    times_s = placed(TRUE_S + jump_s * (TRUE_S > 100), TRUE_S + NETWORK_S)
+    assert np.abs(times_s - TRUE_S).max() < 0.4
+
+
+def test_a_source_that_pauses_its_clock_is_caught_up_with():
+    arrivals_s = TRUE_S + 60 * (TRUE_S > 100)
+    assert placed(TRUE_S, arrivals_s)[1200:] == pytest.approx(arrivals_s[1200:], abs=0.3)
+
+
+def test_a_stream_that_is_faster_than_real_time_keeps_its_stamps():
+    assert (placed(TRUE_S, TRUE_S / 20) == TRUE_S).all()
+
+
+def test_the_wall_clock_dates_a_take_and_does_not_pace_it(monkeypatch):
+    take = inbox.Take("roof", inbox.time.monotonic())
+    before, real = take.utc(5), inbox.time.time
+    monkeypatch.setattr(inbox.time, "time", lambda: real() - 3600)
+    assert take.utc(5) == pytest.approx(before - 3600, abs=1)
+    assert take.now_s >= 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "start"),
+    [
+        ("20260701_120000.wav", "", "2026-07-01T10:00:00Z"),
+        ("cam2-2026-07-01T12-00-00Z.wav", "", "2026-07-01T12:00:00Z"),
+        ("2026-07-01-birdnet-12:00:00.wav", "", "2026-07-01T10:00:00Z"),
+        ("ch01_20260701120000-20260701120100.wav", "", "2026-07-01T10:00:00Z"),
+        ("2026-07-01 12.00.00+0100.wav", "", "2026-07-01T11:00:00Z"),
+        ("2026/07/01/12-00-00.wav", "", "2026-07-01T10:00:00Z"),
+        ("rec_1782907200.wav", "", "2026-07-01T12:00:00Z"),
+        ("20261025_023000.wav", "", "2026-10-25T01:30:00Z"),
+        ("take_20269999_999999.wav", "", "2026-10-25T01:30:58Z"),
+        (
+            "20200101_000000.m4a",
+            "-metadata creation_time=2026-07-01T12:00:00Z",
+            "2026-07-01T12:00Z",
+        ),
+        (
+            "20260701_120000.m4a",
+            "-metadata creation_time=2000-01-01T00:00:09Z",
+            "2026-07-01T10:00Z",
+        ),
+        (
+            "a.wav",
+            "-write_bext 1 -metadata origination_date=2026-07-01 "
+            "-metadata origination_time=12:00:00",
+            "2026-07-01T10:00:00Z",
+        ),
+    ],
+)
+def test_a_files_start(tmp_path, name, options, start):
+    (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    write_sound(path, tone(), options)
+    # In the second of the two hours from 02:00 in Oslo, as summer time ends.
+    written = datetime.fromisoformat("2026-10-25T01:31:00Z").timestamp()
+    os.utime(path, (written, written))
+    assert start_of(path, 2, OSLO) == datetime.fromisoformat(start).timestamp()
+
+
+def test_an_audiomoths_comment_gives_its_zone(tmp_path):
+    comment = "Recorded at 12:00:00 01/07/2026 (UTC-3:30) by AudioMoth"
+    path = write_sound(tmp_path / "a.wav", tone(), f"-metadata comment={comment.replace(' ', '_')}")
+    path.write_bytes(
+        path.read_bytes().replace(comment.replace(" ", "_").encode(), comment.encode())
+    )
+    assert start_of(path, 2, OSLO) == datetime.fromisoformat("2026-07-01T15:30Z").timestamp()
