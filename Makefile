@@ -55,10 +55,11 @@ paper-splits: recordings ## Run it under three splits, into metrics/paper_splits
 finetune: $(INSTALLED) ## Adapt the shipped model to data/own, into build/finetune
 	@$(PROJECT) finetune $(if $(FROM),--start "$(FROM)")
 
-bench: recordings ## Measure the speed and memory of prediction
+bench: recordings soak ## Measure the speed and memory of predicting and watching
 	.venv/bin/python -m tools.bench
+	.venv/bin/python -m tools.bench_watch
 
-soak: $(INSTALLED) ## Feed the engine a simulated day, into metrics/engine.json
+soak: $(INSTALLED) ## Watch a simulated day, into metrics/engine.json
 	.venv/bin/python -m tools.soak
 
 ship: ## Make the pipeline's last model the one that the package ships

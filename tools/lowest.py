@@ -17,6 +17,7 @@ from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
 from skyfuse.vocabulary import DRONE, SkyfuseError
 from tools.simulated_corpus import write_video
+from tools.watched import Cameras
 
 MODELS = ("tests/formats/model-1/model.onnx", "src/skyfuse/release/model.onnx")
 TOLERANCE = 0.02
@@ -45,6 +46,7 @@ def check_lowest(root: Path) -> None:
             old, new = (_answers(each, model, scratch) for each in (python, Path(sys.executable)))
             if old.shape != new.shape or np.abs(old - new).max() > TOLERANCE:
                 raise SkyfuseError(f"{model} answers\n{old}\nwith the oldest libraries, not\n{new}")
+        _watch(python, scratch)
     print(f"The wheel gives the same answers with {', '.join(pins)}")
 
 
@@ -60,6 +62,16 @@ def _answers(python: Path, model: Path, folder: Path) -> np.ndarray:
     options = "predict", "sky", "--json", "--out", "out", "--annotate", "--model", model
     lines = _run(python, "-m", "skyfuse", *options, folder=folder).splitlines()
     return np.array([list(json.loads(line)["probabilities"].values()) for line in lines])
+
+
+def _watch(python: Path, folder: Path) -> None:
+    with Cameras({}) as server:
+        site = {"sources": {"a": "sky/a.mp4"}, "alerts": {"notify": [server.url]}}
+        (folder / "site.yaml").write_text(json.dumps(site))
+        _run(python, "-m", "skyfuse", "watch", "--config", "site.yaml", folder=folder)
+        server.shutdown()
+    if len(server.alerts) != 1 or not any(folder.glob("skyfuse-store/clips/*.mp4")):
+        raise SkyfuseError("with the oldest libraries, a watched drone gets no alert or no clip")
 
 
 def _run(*command: str | Path, folder: Path) -> str:

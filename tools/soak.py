@@ -1,8 +1,7 @@
-"""Feeds the monitor simulated sensors for a day, faster than real time: `python -m tools.soak`."""
+"""Feeds `skyfuse watch` a simulated day, faster than real time: `python -m tools.soak`."""
 
-import resource
-import sys
-from collections import Counter
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,22 @@ from typing import Any
 import click
 import cv2
 import numpy as np
-from tqdm import trange
+import soundfile
+from tqdm import tqdm
 
 from skyfuse.engine.model import Model
 from skyfuse.engine.monitor import Monitor
-from skyfuse.engine.updates import Change, Sighting
+from skyfuse.engine.updates import Change
 from skyfuse.files import write_json
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import FPS, simulate_frames, simulate_sky
 from skyfuse.sensors.front_ends import FRONT_ENDS
 from skyfuse.vocabulary import BACKGROUND, DRONE, Sensor
+from tools.simulated_corpus import write_video
+from tools.watched import ffmpeg, watching
 
 HOUR_S = 3600
-LOOP_S = 20
+PASS_S, LOOP_S = 10, 300
 SMALL_PICTURE = np.s_[:, 40:168, 80:240]
 """A day of whole pictures would take an hour to search, and hold no more state."""
 TRIALS = 40
@@ -65,42 +67,51 @@ def delays_s(model: Model, sensor: Sensor, trials: int) -> Iterator[float]:
             yield min(starts_s, default=monitor.now_s) - appears_s
 
 
-def soak(model: Model, hours: int) -> dict[str, Any]:
-    """Sound comes and goes, and the camera always has a drone in view."""
+def soak(hours: float, scratch: Path) -> dict[str, Any]:
+    """Through standard input: a camera of a frame a second, its microphone, and a drone that passes
+    every five minutes. Each measure is the highest until then, as the events end."""
     rng = np.random.default_rng(0)
-    sound, frames = (
-        passing("audio", LOOP_S / 2, LOOP_S, rng),
-        passing("thermal", 0, LOOP_S / 2, rng),
-    )
-    loops = sound, np.concatenate([frames, frames[::-1]])[SMALL_PICTURE].copy()
-    monitor, peaks_mb = Monitor(model.runtime, ["audio", "thermal"]), []
-    counts: Counter[type] = Counter()
-    for hour in trange(hours, desc="Hours", disable=None):
-        for time_s in range(hour * HOUR_S, (hour + 1) * HOUR_S):
-            for source, loop in enumerate(loops):
-                rate, at = len(loop) // LOOP_S, time_s % LOOP_S
-                second = loop[at * rate : (at + 1) * rate].copy()
-                counts.update(map(type, monitor.push(source, time_s, second)))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        peaks_mb.append(peak / (2**20 if sys.platform == "darwin" else 2**10))
-    return {
-        "hours": hours,
-        "track_pieces": counts[Sighting],
-        "first_hour_mb": peaks_mb[0],
-        "last_hour_mb": peaks_mb[-1],
-        "ratio": peaks_mb[-1] / peaks_mb[0],
-    }
+    sound = passing("audio", LOOP_S - PASS_S, LOOP_S, rng)
+    soundfile.write(scratch / "a.wav", sound, FRONT_ENDS["audio"].rate)
+    frames = passing("thermal", PASS_S, 2 * PASS_S, rng)[:: FRONT_ENDS["thermal"].rate][
+        SMALL_PICTURE
+    ]
+    quiet = np.resize(frames[:PASS_S], (LOOP_S - PASS_S, *frames.shape[1:]))
+    write_video(scratch / "a.mp4", np.concatenate([quiet, frames[PASS_S:]])[..., None].repeat(3, 3))
+    inputs = "-r 1 -i", scratch / "a.mp4", "-i", scratch / "a.wav"
+    subprocess.run(ffmpeg(*inputs, "-g 4 -bf 0 -c:a copy", scratch / "a.mkv"), check=True)
+    looped = ffmpeg("-stream_loop -1 -i", scratch / "a.mkv", "-c copy -f nut -")
+
+    peaks, first, events = np.zeros(3), None, 0
+    with (
+        subprocess.Popen(looped, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as source,
+        watching("-", "--store", scratch / "store", stdin=source.stdout) as (process, lines),
+        tqdm(desc="Hours", total=hours, disable=None) as bar,
+    ):
+        for line in (each for each in lines if each["type"] == "end"):
+            now = process.memory_info().rss / 2**20, process.num_threads(), process.num_fds()
+            peaks, events = np.maximum(peaks, now), events + 1
+            first = peaks if line["start_s"] < HOUR_S else first
+            bar.update(line["end_s"] / HOUR_S - bar.n)
+            if line["end_s"] >= hours * HOUR_S:
+                break
+        source.kill()
+    assert first is not None
+    figures = {"hours": round(line["end_s"] / HOUR_S, 1), "events": events}
+    for name, early, late in zip(("mb", "threads", "files"), first, peaks, strict=True):
+        figures |= {f"first_hour_{name}": early, f"last_hour_{name}": late}
+    return figures | {"ratio": float(max(peaks / first))}
 
 
 @click.command(context_settings={"show_default": True})
 @click.option("--hours", type=click.IntRange(min=2), default=24)
 @click.option("--out", type=click.Path(path_type=Path), default="metrics/engine.json")
 def main(hours: int, out: Path) -> None:
-    """Measure the monitor's memory over a day, and how soon it announces a target."""
+    """Measure what a day of watching takes, and how soon the monitor announces a target."""
     cv2.setNumThreads(1)
     model = Model()
-    # First, since the peak of the other measure would hide any growth.
-    memory = soak(model, hours)
+    with tempfile.TemporaryDirectory() as scratch:
+        memory = soak(hours, Path(scratch))
     delays: dict[Sensor, dict[str, float]] = {}
     for sensor in ("audio", "thermal"):
         found = list(delays_s(model, sensor, TRIALS))

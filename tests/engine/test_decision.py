@@ -29,6 +29,9 @@ LOG_ODDS = {  # Airplane, bird, drone and helicopter, each against background.
     "d": [-9, -9, 6, -9],
     "?": [-9, -9, 0.6, -9],
     "f": [-9, -9, 1.6, -9],
+    "m": [-9, -9, -9, 12],
+    "v": [-9, -9, 2, -9],
+    "a": [7, 3, 4, 4],
     "s": [3, 2.8, -9, 2.9],
 }
 SCRIPTS = st.text(sorted(LOG_ODDS), min_size=1, max_size=30)
@@ -186,3 +189,10 @@ def test_bridging_windows_are_looked_at_only_where_a_target_appears():
     monitor = Monitor(RUNTIME, ["visible"], CALIBRATION)
     monitor.notice(0, looks("visible", "." * 20 + "d" * 20 + "." * 20, formed), 60)
     assert [span.start_s for span in formed if span.bridging] == [19, 21]
+
+
+@pytest.mark.parametrize(("sound", "label"), [("m", "airplane"), ("v", "airplane"), ("d", "drone")])
+def test_only_a_clear_drones_sound_renames_what_a_camera_sees_clearly(sound, label):
+    assert answer(audio=sound * 8).verdict().label != "background"
+    assert answer(visible="a" * 8, audio=sound * 8).verdict().label == label
+    assert answer(visible="s" * 8, audio="m" * 8).verdict().label == "helicopter"

@@ -1,7 +1,9 @@
 """What users stored opens in every later release. The fixtures beside this file never change."""
 
 import json
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +12,12 @@ import frozen_recordings
 import skyfuse
 from skyfuse.engine.model_file import FORMAT_VERSION
 from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
+from skyfuse.site.alerts.outbox import Outbox
+from skyfuse.site.settings import SITE_VERSION, ClipSettings
+from skyfuse.site.site_file import SiteFile
+from skyfuse.site.sources.ledger import Ledger, Version
+from skyfuse.site.store.database import MIGRATIONS
+from skyfuse.site.store.store import Store
 
 HERE = Path(__file__).parent
 FORMATS = range(1, FORMAT_VERSION + 1)
@@ -67,3 +75,41 @@ def test_the_first_catalogue_is_read_whole():
         Entry("north/phone_1402.mov", "audio", "drone", "north", 0, "", "pass-1"),
         Entry("gate/gulls", label="bird", distance="distant"),
     ]
+
+
+@pytest.mark.parametrize("version", range(1, SITE_VERSION + 1))
+def test_a_stored_site_file_keeps_every_setting(version, monkeypatch):
+    monkeypatch.setenv("CAMERA_PASSWORD", "a@b")
+    folder = HERE / f"site-{version}"
+    site = SiteFile(folder / "site.yaml").site
+    roof, recorder, alerts = site.sources["roof"], site.sources["recorder"], site.alerts
+    assert (site.store, site.model) == (folder / "events", folder / "own.onnx")
+    assert site.skies == {"north": ["roof", "mast"], "recorder": ["recorder"], "gate": ["gate"]}
+    assert roof.address == "rtsps://admin:a%40b@192.0.2.20/main"
+    assert (roof.sensor, roof.sound, roof.verify_tls) == ("thermal", False, False)
+    assert (roof.thresholds, [len(area) for area in roof.masks]) == ({"drone": 0.7}, [4, 3])
+    assert (recorder.rate, recorder.time_zone.key, recorder.silent_s) == (5000, "Europe/Oslo", 60)
+    assert (alerts.labels, alerts.faults, alerts.cool_down_s) == (["drone", "bird"], False, 10)
+    assert (len(alerts.notify), site.clips.max_gb, site.clips.max_days) == (1, 0.5, 7)
+    mqtt = alerts.mqtt.model_dump(exclude={"password"})
+    assert list(mqtt.values()) == ["192.0.2.10", 8884, "sky", True, "sites/north", "ha"]
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_a_stored_store_keeps_its_events_its_files_and_its_alerts(version, tmp_path):
+    shutil.copytree(HERE / f"store-{version}", tmp_path / "store")
+    store = Store(tmp_path / "store", ClipSettings(), print)
+    stored = map(json.loads, (store.folder / "events.jsonl").read_text().splitlines())
+    for event, record in zip(store.database.events(), stored, strict=True):
+        assert event.to_dict(Path()).items() >= record.items()
+        assert all((store.folder / record[name]).stat().st_size for name in ("snapshot", "clip"))
+    ((size, changed_ns),) = store.database.rows("SELECT size, changed_ns FROM files")
+    ledger, judged = Ledger(store, "recorder", tmp_path), tmp_path / "20260701_120000Z.mp4"
+    assert ledger.is_done(judged, Version(size, changed_ns, ""))
+    sent = []
+    receiver = SimpleNamespace(name="json-1", send=lambda alert, _: not sent.append(alert["title"]))
+    outbox = Outbox(receiver, store, print)
+    outbox.close()
+    outbox.run()
+    store.close()
+    assert sent == ["Drone at recorder"]

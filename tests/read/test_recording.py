@@ -75,7 +75,7 @@ def test_bad_array_names_the_cause(array, rate, sensor, message):
 
 
 def test_litter_is_skipped_and_broken_recordings_are_kept(tmp_path):
-    trace = "".join(f"{value % 70}.5\n" for value in range(600))
+    trace = "".join(f"{value**2 % 71}.5\n" for value in range(600))
     kept = {"b/trace.txt": trace, "b/trace.csv": trace, "broken.MP4": "", "c": "RIFFxxxxWAVE"}
     litter = {
         **dict.fromkeys(["._clip.wav", ".DS_Store", "Thumbs.db", "IR_1_LABELS.mat"], "\0\5"),
@@ -100,9 +100,13 @@ def test_what_may_be_a_recording_in_another_format_is_of_concern(tmp_path):
     for name, start in (starts | {"photo.JPG": b"\xff\xd8\xff\xe0", "a.pdf": b"%PDF\0"}).items():
         (tmp_path / name).write_bytes(start + bytes(100))
     write_video(tmp_path / "stream.bin", scene(), "-f mjpeg")
+    np.savetxt(tmp_path / "times.txt", np.arange(900) / 29.97, "%.3f")
     found, skipped = find_recordings(tmp_path)
     assert found == [tmp_path / "stream.bin"]
-    assert [each.path.name for each in skipped if each.concern == "format"] == list(starts)
+    assert [each.path.name for each in skipped if each.concern == "format"] == [
+        *starts,
+        "times.txt",
+    ]
 
 
 def test_a_cameras_small_copy_counts_only_without_its_original(tmp_path):

@@ -51,6 +51,12 @@ def test_a_site_as_editors_save_it(load, tmp_path, encoding):
     assert "hunter2" not in repr(site)
 
 
+def test_a_folder_may_be_called_what_a_device_is(load, tmp_path):
+    (tmp_path / "camera").mkdir()
+    sources = load("sources: {a: camera, b: mic}").sources
+    assert [each.kind for each in sources.values()] == ["folder", "device"]
+
+
 def test_a_secret_from_the_environment_is_escaped_only_in_a_login(load):
     site = load(SITE.replace(":hunter2@", ":${SECRET}@").replace("0123", "${SECRET}"))
     assert site.sources["roof"].address == "rtsp://admin:a%40b%2Fc@127.0.0.1/main"

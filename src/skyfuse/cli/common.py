@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from skyfuse.output.text import printable
-from skyfuse.vocabulary import SkyfuseError
+from skyfuse.vocabulary import SENSORS, SkyfuseError
 
 # What a shell reports for a program ended by SIGINT and by SIGPIPE.
 INTERRUPTED = 130
@@ -24,6 +24,17 @@ def not_nan(context: click.Context, option: click.Parameter, value: float | None
     return value
 
 
+sensor_option = click.option(
+    "--sensor", type=click.Choice(SENSORS), help="Override the recognised sensor."
+)
+rate_option = click.option(
+    "--rate",
+    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
+    metavar="HZ",
+    callback=not_nan,
+    help="Time steps a second in radar files, or frames in bare video streams. "
+    "Default: what the file states, or else 1000 and 25.",
+)
 model_option = click.option(
     "--model",
     "model_path",

@@ -3,7 +3,6 @@
 NumPy and OpenCV size their thread pools as they load, so whatever imports them is imported late.
 """
 
-import math
 import os
 import sys
 from contextlib import ExitStack, closing
@@ -13,12 +12,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skyfuse.cli.common import INTERRUPTED, PIPE_CLOSED, blame, model_option, not_nan, on_interrupt
+from skyfuse.cli.common import (
+    INTERRUPTED,
+    PIPE_CLOSED,
+    blame,
+    model_option,
+    not_nan,
+    on_interrupt,
+    rate_option,
+    sensor_option,
+)
 from skyfuse.files import WriteError
 from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import Terminal, warn
 from skyfuse.output.text import printable
-from skyfuse.vocabulary import SENSORS, Sensor, SkyfuseError
+from skyfuse.vocabulary import Sensor, SkyfuseError
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event
@@ -32,15 +40,8 @@ MAX_WORKERS = 6
 @click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
 )
-@click.option("--sensor", type=click.Choice(SENSORS), help="Override the recognised sensor.")
-@click.option(
-    "--rate",
-    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
-    metavar="HZ",
-    callback=not_nan,
-    help="Time steps a second in radar files, or frames in bare video streams. "
-    "Default: what the file states, or else 1000 and 25.",
-)
+@sensor_option
+@rate_option
 @click.option("--together", is_flag=True, help="Treat the files as one event with one start.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each result.")
 @click.option(

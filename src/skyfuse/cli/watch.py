@@ -1,20 +1,27 @@
 """`skyfuse watch` and `skyfuse test-alert`. As in `predict`, heavy libraries are imported late."""
 
 import json
-import math
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from skyfuse.cli.common import PIPE_CLOSED, blame, model_option, not_nan, on_interrupt
-from skyfuse.files import file_digest
+from skyfuse.cli.common import (
+    PIPE_CLOSED,
+    blame,
+    model_option,
+    on_interrupt,
+    rate_option,
+    sensor_option,
+)
+from skyfuse.files import WriteError, file_digest, writing
 from skyfuse.machine import ONE_THREAD, keep_memory
-from skyfuse.output.terminal import echo, warn
+from skyfuse.output.terminal import echo, encodable, warn
 from skyfuse.output.text import printable
-from skyfuse.vocabulary import SENSORS, Sensor, SkyfuseError
+from skyfuse.vocabulary import Sensor, SkyfuseError
 
 if TYPE_CHECKING:
     from skyfuse.site.alerts.message import Receiver
@@ -33,14 +40,8 @@ CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each change.")
 @click.option("--together", is_flag=True, help="The sources watch one sky, and are fused.")
-@click.option("--sensor", type=click.Choice(SENSORS), help="Override the recognised sensor.")
-@click.option(
-    "--rate",
-    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
-    metavar="HZ",
-    callback=not_nan,
-    help="Time steps a second in radar files, or frames in bare video streams.",
-)
+@sensor_option
+@rate_option
 @model_option
 def watch(
     addresses: tuple[str, ...],
@@ -83,11 +84,15 @@ def watch(
             file.check_labels(model.classes)
 
     status, stopped = 1, list[bool]()
-    show = (lambda line: echo(json.dumps(line))) if as_json else _show_plainly
+
+    def show(line: dict[str, Any]) -> None:
+        if as_json or line["type"] != "update":
+            _say(json.dumps(line) if as_json else _plainly(line), err=False)
+
     try:
         with on_interrupt(lambda: stopped.append(True)):
-            service = Service(site, model.runtime, file_digest(model_path), notifiers, show, warn)
-            warn(f"Watching {', '.join(site.sources)}. Events go to {site.store}")
+            service = Service(site, model.runtime, file_digest(model_path), notifiers, show, _say)
+            _say(f"Watching {', '.join(site.sources)}. Events go to {site.store}")
             status = int(not service.run(lambda: bool(stopped)))
     except BrokenPipeError:
         status = PIPE_CLOSED
@@ -96,7 +101,6 @@ def watch(
     except Exception:
         sys.excepthook(*sys.exc_info())
     # Threads may still be waiting in FFmpeg, which the interpreter's own exit would pull away.
-    sys.stderr.flush()
     os._exit(status)
 
 
@@ -128,15 +132,19 @@ def _notifiers(file: "SiteFile") -> list["Receiver"]:
     return [*notifiers(urls, lambda position, why: file.error(("alerts", "notify", position), why))]
 
 
-def _show_plainly(line: dict[str, Any]) -> None:
+def _say(text: str, err: bool = True) -> None:
+    """A log on a full disk must not stop the alerts."""
+    with suppress(WriteError), writing("the log"):
+        click.echo(encodable(printable(text)), err=err)
+
+
+def _plainly(line: dict[str, Any]) -> str:
     if line["type"] == "health":
         text = f"{line['source']} is {line['label']}" + (line["detail"] and f": {line['detail']}")
         text = text.replace(" is ended", " has ended") if line["label"] == "ended" else text
-    elif line["type"] == "update":
-        return
     else:
         text = f"{line['label']} {line['confidence']:.0%} at {line['sky']}"
         lasted = f"ends after {line['end_s'] - line['start_s']:.0f} s"
         kept = line["clip"] or line["snapshot"] or ""
         text += f" {'starts' if line['type'] == 'start' else lasted}  {kept}"
-    echo(printable(f"{line['time'][:19]}Z  {text}".rstrip()))
+    return f"{line['time'][:19]}Z  {text}".rstrip()

@@ -18,7 +18,9 @@ from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.tracks import TrackKeeper
 from skyfuse.engine.updates import Change, Reading, Update
 from skyfuse.sensors.windows import WINDOW_S
-from skyfuse.vocabulary import Sensor
+from skyfuse.vocabulary import CAMERAS, DRONE, Sensor
+
+SEEN_CLEARLY, HEARD_CLEARLY = 0.8, 0.93
 
 
 class Decision:
@@ -119,10 +121,25 @@ class Decision:
         return [ended]
 
     def _fuse(self, looks: Iterable[Look]) -> np.ndarray:
-        first, *others = looks = list(looks)
+        first, *others = looks = self._heeded(list(looks))
         if not others:
             return first.opinion.logits
         return self._runtime.fuse([[(look.sensor, look.opinion.tokens) for look in looks]])[0][0]
+
+    def _heeded(self, looks: list[Look]) -> list[Look]:
+        """Music or a voice must not rename what a camera sees clearly. A clear drone may."""
+        if len(looks) == 1:
+            return looks
+        said = [(look, *self._scale.name(look.opinion.evidence)) for look in looks]
+        seen = {label for look, label, p in said if look.sensor in CAMERAS and p >= SEEN_CLEARLY}
+        return [
+            look
+            for look, label, p in said
+            if look.sensor != "audio"
+            or not seen
+            or label in seen
+            or (label == DRONE and p >= HEARD_CLEARLY)
+        ]
 
     def _change(self, kind: Literal["start", "update", "end"], passage: Passage) -> Change:
         sources = tuple(sorted(self._witnesses))

@@ -52,7 +52,7 @@ class Model:
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise SkyfuseError(f"min_confidence must lie between 0 and 1, not {min_confidence}")
         if rate is not None and not 0 < rate < math.inf:
-            raise SkyfuseError(f"the rate must be a positive number, not {rate}")
+            raise RecordingError(f"the rate must be a positive number, not {rate}")
 
         names = [str(each) if isinstance(each, str | PathLike) else "array" for each in inputs]
         sources = []

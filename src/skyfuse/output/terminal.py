@@ -19,12 +19,15 @@ if TYPE_CHECKING:
 _ROW = "{:<14} {:>10}  {:<21} {:<15} {}"
 
 
+def encodable(text: str) -> str:
+    """The terminal's encoding may lack a name's letters."""
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+
+
 def echo(text: str) -> None:
-    # The terminal's encoding may lack a name's letters.
-    encoding = sys.stdout.encoding
     with writing("standard output"):
         try:
-            click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+            click.echo(encodable(text))
         except OSError:
             # Or Python would fail again, with another exit status, as it flushes on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from skyfuse.read.arrays import array_loader
 from skyfuse.read.media import IMAGE, JPEG
 from skyfuse.read.recording import first_bytes
-from skyfuse.read.trace import is_log, is_trace
+from skyfuse.read.trace import is_clock, is_log, is_trace
 from skyfuse.vocabulary import RecordingError
 
 _EXTENSIONS = re.compile(
@@ -96,7 +96,9 @@ def why_skipped(path: Path) -> Skipped | None:
     except (OSError, RecordingError):
         return Skipped(path, "not a readable file", "format")
     if is_trace(start):
-        return Skipped(path, "a log, and not radar") if is_log(start) else None
+        if is_log(start):
+            return Skipped(path, "a log, and not radar")
+        return Skipped(path, "it counts like a clock", "format") if is_clock(start) else None
     if _MEDIA_START.match(start) or array_loader(start):
         return None
     if _PHOTOS.fullmatch(path.suffix) and (IMAGE.match(start) or start[4:8] == b"ftyp"):

@@ -16,7 +16,7 @@ _RADAR = re.compile(r"\b(phase|radar|echo|doppler|iq|i|q)\b")
 _LOWEST_SOUND_HZ = 8000
 _FEWEST_SAMPLES = _LOWEST_SOUND_HZ // 2
 _FULL_SCALE, _TURN = 1.5, 360
-_LOOKED_AT = 2**20
+_LOOKED_AT, _FEW_STEPS = 2**20, 6
 
 
 class NotRadar(RecordingError):
@@ -44,6 +44,17 @@ def check_is_radar(columns: Sequence[np.ndarray], names: Sequence[str], rate: fl
         return
     if _is_stereo(values) if len(values) == 2 else _is_mono(values[0]):
         raise NotRadar("its numbers look like a sound's samples or a counter, and not like degrees")
+
+
+def is_counted(series: np.ndarray) -> bool:
+    """Whether its steps take only a few values, as a clock's or a rounded log's do.
+
+    Their rounding repeats like a rotor. A receiver's noise gives a return's steps every value.
+    """
+    steps = np.diff(series)
+    low, high = np.quantile(steps, [0.002, 0.998])
+    usual = np.histogram(steps, 64, (low, high + 1e-7 * max(abs(high), 1)))[0]
+    return bool(np.count_nonzero(usual) <= _FEW_STEPS)
 
 
 def _is_mono(values: np.ndarray) -> bool:

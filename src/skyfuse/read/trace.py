@@ -12,7 +12,7 @@ import numpy as np
 
 from skyfuse.read import limits
 from skyfuse.read.cutoff import cut_off
-from skyfuse.read.lookalikes import NotRadar, check_is_radar
+from skyfuse.read.lookalikes import NotRadar, check_is_radar, is_counted
 from skyfuse.read.radar import Stored, columns_of, even_step
 from skyfuse.read.radar_names import clock_unit_s, i_and_q, stated_rate, statements
 from skyfuse.vocabulary import RecordingError
@@ -48,12 +48,25 @@ def is_trace(start: bytes) -> bool:
 def is_log(start: bytes) -> bool:
     """Whether the first lines show other numbers than radar's, or times far too slow for it."""
     try:
-        stored = _parse(start.rpartition(b"\n")[0] + b"\n")
+        stored = _opening(start)
         columns, stated = columns_of(stored)
         check_is_radar(columns, stored.names, rate := stated_rate(stated))
     except (RecordingError, LookupError, ValueError) as error:
         return isinstance(error, NotRadar)
     return rate is not None and rate < limits.MIN_RADAR_HZ / 5
+
+
+def is_clock(start: bytes) -> bool:
+    """Whether the first lines only rise, or count, as the times of a video's frames do."""
+    try:
+        (series,), _ = columns_of(_opening(start))
+        return bool((np.diff(series) > 0).all()) or is_counted(series)
+    except (RecordingError, LookupError, ValueError):
+        return False
+
+
+def _opening(start: bytes) -> Stored:
+    return _parse(start.rpartition(b"\n")[0] + b"\n")
 
 
 def read_trace(path: Path) -> Stored:

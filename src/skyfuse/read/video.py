@@ -126,7 +126,9 @@ class Video(ABC):
             yield from until(time_s)
             held, held_s = frame, time_s
         yield from until(held_s + frame_s)
-        limits.check_duration(count / fps + 0.05)
+        # Half a second may hold only seven frames.
+        if (count + 1) / fps < limits.MIN_DURATION_S:
+            limits.check_duration(count / fps)
 
     def _working_size(self, short_side: int, enlarge: bool) -> tuple[int, int]:
         sides = self._area.width * self.width / self._stored_width, self._area.height

@@ -3,11 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from skyfuse.read import Block
+if TYPE_CHECKING:
+    from skyfuse.read import Block
 
 WINDOW_S = 2.0
 HOP_S = WINDOW_S / 2
@@ -92,7 +93,7 @@ class Windower:
         return Window(span, pieces)
 
 
-def windows(blocks: Iterable[Block], rate: float) -> Iterator[Window]:
+def windows(blocks: Iterable["Block"], rate: float) -> Iterator[Window]:
     """All the windows of a recording."""
     windower = None
     for block in blocks:

@@ -18,16 +18,20 @@ def kind_of(address: str) -> Kind:
         if url[1].lower() not in STREAMS or not url[2]:
             raise ValueError(f"a stream's address must start with {':// or '.join(STREAMS)}://")
         return "stream"
-    if _DEVICE.fullmatch(address):
+    path = Path(address)
+    if _DEVICE.fullmatch(address) and not (path.is_dir() or path.is_file()):
         return "device"
-    if not (path := Path(address)).exists():
+    if not path.exists():
         shown = "" if re.search("[@=]", address) else f" {address}"
         raise ValueError(f"there is no such file or folder{shown}")
     return "folder" if path.is_dir() else "input" if path.is_fifo() else "file"
 
 
-def is_path(address: str) -> bool:
-    return not (address == "-" or _URL.match(address) or _DEVICE.fullmatch(address))
+def is_path(address: str, folder: Path) -> bool:
+    """A folder or a file in `folder` may be called what a device is."""
+    if address == "-" or _URL.match(address):
+        return False
+    return not _DEVICE.fullmatch(address) or (folder / address).exists()
 
 
 def device_of(address: str) -> tuple[str, str | None]:

@@ -1,5 +1,6 @@
 """What a site file may say. docs/watch.md explains each setting."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -47,7 +48,7 @@ class SourceSettings(Settings):
     def address(self) -> str:
         return self.url.get_secret_value()
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return kind_of(self.address)
 

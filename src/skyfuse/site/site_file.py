@@ -119,7 +119,7 @@ class SiteFile:
 
     def _rooted(self, content: dict[str, Any]) -> dict[str, Any]:
         def rooted(path: Any) -> Any:
-            if not (isinstance(path, str) and path and is_path(path)):
+            if not (isinstance(path, str) and path and is_path(path, self._path.parent)):
                 return path
             return str(self._path.absolute().parent / Path(path).expanduser())
 

@@ -176,11 +176,11 @@ def test_a_copy_of_a_public_recording_joins_its_fold(tmp_path, original, copy):
 def test_a_new_file_is_the_only_one_opened_and_moves_no_public_recording(tmp_path, monkeypatch):
     simulate_corpus(tmp_path, sensors=["radar"])
     before = ingest(tmp_path)
-    opened, open_recording = [], read.open_recording
+    opened, open_as_one = [], read.open_as_one
     monkeypatch.setattr(
         read,
-        "open_recording",
-        lambda path, *rest: opened.append(path) or open_recording(path, *rest),
+        "open_as_one",
+        lambda path, *rest: opened.append(path) or open_as_one(path, *rest),
     )
     add_traces(tmp_path, "drone/new.txt")
     after = ingest(tmp_path)
@@ -194,3 +194,25 @@ def test_a_class_may_be_left_out_but_a_public_file_may_not_be_missing(tmp_path):
     assert set(ingest(tmp_path, ["background", "drone"]).label) == {"drone"}
     with pytest.raises(SkyfuseError, match="simulated_bird_1_0: No such file"):
         ingest(tmp_path)
+
+
+def test_awkward_files_are_ingested_as_they_are_predicted(site, capsys):
+    for number, scene in enumerate(SCENES):
+        add_video(site, f"drone/{scene}/clean.mp4", number)
+    clean, folder = own(site, "drone/roof/clean.mp4"), site / "own" / "drone" / "roof"
+    ffmpeg("-i", clean, "-c copy -timecode 01:00:00:00", folder / "action.mov")
+    ffmpeg("-i", clean, "-c copy -bsf:v setts=ts=TS+gte(N\\,15)*9000/TB", folder / "jump.mkv")
+    ffmpeg("-i", clean, "-f mjpeg -q:v 2", folder / "stream.mjpeg")
+    shutil.copy(clean, folder / "clean.LRF")
+    (folder / "flir.seq").write_bytes(b"FFF\0" + bytes(99))
+    np.savetxt(folder / "frames.txt", np.arange(900) / 29.97, "%.3f")
+    np.savetxt(folder / "log.csv", np.linspace(12.6, 11, 900), header="battery")
+    rows = ingest(site).query("scene == 'own/roof' and sensor == 'visible'")
+    names = ["action.mov", "clean.mp4", "jump.mkv", "stream.mjpeg"]
+    assert [name.rpartition("/")[2] for name in rows.index] == names
+    assert rows.duration_s.tolist() == pytest.approx([1, 1, 1, 1.2], abs=0.25)
+    printed = capsys.readouterr().out
+    assert all(
+        f"{name}: " in printed for name in ("clean.LRF", "flir.seq", "frames.txt", "log.csv")
+    )
+    assert "stream.mjpeg: it states no rate, so 25 frames a second are assumed" in printed

@@ -75,6 +75,8 @@ def _compose(
 
 def label_tracks(tracks: TrackFeatures, flights: Sequence[Flight]) -> np.ndarray:
     """By the rule for annotated clips, with a box around each flyer."""
+    if flights and flights[0].trail:
+        return np.array([_on_a_trail(own, flights[0]) for own in tracks.boxes], object)
     lines = [
         (step / FPS, at.real - side / 2, at.imag - side / 2, side, side, each.name)
         for each, side in ((each, each.size_px + 6) for each in flights)
@@ -87,3 +89,17 @@ def label_tracks(tracks: TrackFeatures, flights: Sequence[Flight]) -> np.ndarray
     boxes = np.column_stack(numbers[1:])
     followed = [follow(own, numbers[0], boxes, names) for own in tracks.boxes]
     return without_parts(followed, tracks.boxes)
+
+
+def _on_a_trail(boxes: np.ndarray, flight: Flight) -> str:
+    """Whatever shows its head is the airplane. The rest of a trail is neither that nor clutter."""
+    known = np.isfinite(boxes[:, 0])
+    centres, sides = (
+        (boxes[known, :2] + boxes[known, 2:] / 2) @ (1, 1j),
+        boxes[known, 2:].max(axis=1),
+    )
+    behind = (centres - flight.path[::KEY_STEP][known]) / flight.trail * abs(flight.trail)
+    along = behind.real.clip(0, abs(flight.trail))
+    if np.mean(np.abs(behind - along) < 5 + sides / 4) < 0.5:
+        return BACKGROUND
+    return flight.name if np.mean(np.abs(behind) < 4 + 0.75 * sides) > 0.5 else UNCLEAR

@@ -16,6 +16,8 @@ SAY = (-7.0, 4.0)
 """The bounds on one judge's log odds, so that none can overrule the other two."""
 CROWDING, USUAL_TRACKS = 0.5, 4
 """Of sixty tracks in a street, one looks like a flyer by chance, so each needs more evidence."""
+SWIRLING, ONE_COURSE, FAST = 3.5, 0.75, 5.0
+"""So does each of several that dart about with no common course, as moths do at a lamp."""
 BENEFIT, BOLDNESS = 0.7, 1.6
 """Judges that agree are surer than their mean."""
 _CLARITY, _DRAWN, _NARROW = 16, 2 * len(SUBJECTS), 24
@@ -57,4 +59,7 @@ class Detector(nn.Module):
         # A flock's own members are not so many chances.
         crowd = ((tracks - peers) / USUAL_TRACKS).clamp(min=1).log()
         mean = self.votes(track).clamp(*SAY).mean(dim=1, keepdim=True)
-        return BOLDNESS * (mean + BENEFIT - CROWDING * crowd)
+        speed = track["series"][..., :2].square().sum(dim=2).sqrt().mean(dim=1, keepdim=True)
+        disorder = (1 - track["company"][:, 1:2] / ONE_COURSE).clamp(min=0)
+        swirl = disorder * (peers / USUAL_TRACKS).clamp(max=1) * (speed / FAST).clamp(max=1)
+        return BOLDNESS * (mean + BENEFIT - CROWDING * crowd - SWIRLING * swirl)

@@ -20,7 +20,7 @@ from skyfuse.sensors.front_end import Kind
 from skyfuse.sensors.front_ends import KINDS
 from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor
 
-RESTRAINT = {"track": 1.0, "sound": 0.04, "radar": 0.04}
+RESTRAINT = {"track": 20.0, "sound": 0.04, "radar": 0.04}
 """The penalty on revising a token's evidence, which on new scenes is worth more than it seems.
 
 Events hold few streets and no snow, so unrestrained it would undo the detector's caution."""

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from skyfuse.read import Block, Radar, in_turn
+from skyfuse.read.lookalikes import is_counted
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.spectra import log_power, power_frames
@@ -20,7 +21,6 @@ RADAR_RATE = 1000
 BINS = 128
 STILL_RAD = 1e-7
 BODY_S = 0.03
-FEW_STEPS = 6
 _STEADYING = np.hanning(65)
 
 
@@ -46,7 +46,7 @@ class RadarFrontEnd(FrontEnd):
         self.settings = settings
 
     def read(self, source: Radar) -> Iterator[Block]:
-        phase = np.zeros_like(source.phase) if _is_counted(source.phase) else source.phase
+        phase = np.zeros_like(source.phase) if is_counted(source.phase) else source.phase
         if source.rate != RADAR_RATE:
             from scipy.ndimage import uniform_filter1d
             from scipy.signal import resample_poly
@@ -78,17 +78,6 @@ class RadarFrontEnd(FrontEnd):
 
     def normalize(self, span: Span, power: RadarRows) -> RadarRows:
         return RadarRows(log_power(power.doppler), power.rhythm)
-
-
-def _is_counted(phase: np.ndarray) -> bool:
-    """Whether its steps take only a few values, as a clock's or a rounded log's do.
-
-    Their rounding repeats like a rotor. A receiver's noise gives a return's steps every value.
-    """
-    steps = np.diff(phase)
-    low, high = np.quantile(steps, [0.002, 0.998])
-    usual = np.histogram(steps, 64, (low, high + STILL_RAD))[0]
-    return bool(np.count_nonzero(usual) <= FEW_STEPS)
 
 
 def followed(phase: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from skyfuse.site.sources.pacing import Pacer
 from skyfuse.site.sources.source import Feed, in_thread
 from skyfuse.vocabulary import RecordingError
 
-LONGEST_PAUSE_S = 30.0
+LONGEST_PAUSE_S = GONE_S = 30.0
 LISTENING_S, FAST_S = 0.4, 8.0
 """A stream that brings this much in its first moment is a recording, and not a buffer's worth."""
 _GATHERED_BYTES = 2**14
@@ -136,9 +136,12 @@ class Live:
         numbers = {track.stream.index: number for number, track in enumerate(tracks)}
         counted = file.format.name in (*BARE_STREAMS, "jpeg_pipe", "alsa")
         next_s = [0.0] * len(tracks)
-        packets = file.demux([track.stream for track in tracks])
+        packets = file.demux()
         for packet in _gathered(packets) if file.format.name == "alsa" else packets:
-            if not packet.size:
+            # Other tracks can keep a connection alive whose picture has stopped.
+            if self._feed.settings.kind != "input" and tracks[0].heard < time.monotonic() - GONE_S:
+                raise RecordingError(f"no {tracks[0].name} came for {GONE_S:g} s")
+            if not packet.size or packet.stream_index not in numbers:
                 continue
             track, tick_s = tracks[number := numbers[packet.stream_index]], float(packet.time_base)
             known = [each for each in (packet.dts, packet.pts) if each is not None and not counted]

@@ -34,6 +34,8 @@ class Flight(NamedTuple):
     size_px: float
     path: np.ndarray
     """Its centre in each frame, as complex numbers; NaN while it is out of sight."""
+    trail: complex = 0
+    """The way from it to the end of its contrail."""
 
 
 def course(name: str, size_px: float, frames: int, rng: np.random.Generator) -> np.ndarray:

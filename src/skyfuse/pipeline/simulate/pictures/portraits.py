@@ -21,6 +21,8 @@ _SHARES = (0.18, 0.16, 0.19, 0.18, 0.25, 0.04)
 _BACKDROP = (384, 384)
 _VIEWS_A_MODEL = 6
 _SPRITE_PX = 130
+_TRAILS = 0.2
+"""Of airplanes in the sky. Otherwise a trail's thin line is taken for a gliding bird."""
 
 
 def portraits(count: int, seed: list[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +61,7 @@ def _portrait(
         picture = (level + (picture - level) * min(size_px / 2.5 / (spread + 1), 1)).astype(
             np.uint8
         )
-    behind = picture.copy()
+    behind, may_trail = picture.copy(), not on_land and size_px > 10 and picture.mean() < 225
     at = complex(*rng.normal(side / 2 - 0.5, 0.045 * side, 2))
     if bare and (mark := rng.random()) < (0.1 if on_land else 0.75):
         if mark < 0.15:
@@ -67,6 +69,8 @@ def _portrait(
         else:
             scenery.blot(picture, at, size_px / 2, rng)
         bare = False
+    elif kind == "airplane" and may_trail and rng.random() < _TRAILS:
+        _trail(picture, at, size_px, rng)
     elif not bare:
         if kind == "part":
             size_px *= rng.uniform(2.8, 5)
@@ -107,6 +111,23 @@ def _contrail(picture: np.ndarray, at: complex, size_px: float, rng: np.random.G
         start, end = ((round(each.real), round(each.imag)) for each in ends)
         cv2.line(trail, start, end, 255, max(round(size_px / 12), 1), cv2.LINE_AA)
     cv2.addWeighted(trail, 0.4, picture, 0.6, 0, picture)
+
+
+def _trail(picture: np.ndarray, at: complex, size_px: float, rng: np.random.Generator) -> None:
+    """Of an airliner that is a speck or unseen. Its head is in view, and it fades or leaves."""
+    way = np.exp(2j * np.pi * rng.random())
+    head = at - way * size_px * rng.choice(
+        [rng.uniform(0.3, 0.7), rng.uniform(0, 0.3)], p=(0.7, 0.3)
+    )
+    y, x = np.indices(picture.shape)
+    place = (x + 1j * y - head) / way
+    age = (place.real / (size_px * rng.uniform(1, 4))).clip(0, 1)
+    width = rng.uniform(0.5, 1.3) + age * rng.uniform(0, 0.08) * size_px
+    apart = width * rng.choice([0, 0, 1.3])
+    shape = np.exp(-(((np.abs(place.imag) - apart) / width) ** 2)) * (1 - age) ** 0.7
+    shape *= (place.real / 2).clip(0, 1)
+    shape += rng.choice([0, rng.uniform(0.3, 1.5)]) * np.exp(-(np.abs(place + 2) ** 2) / 2)
+    picture[:] = (picture + np.exp(rng.uniform(2.5, 4.6)) * shape).clip(0, 255)
 
 
 def _through_a_camera(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:

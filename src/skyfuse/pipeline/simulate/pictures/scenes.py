@@ -15,7 +15,7 @@ NEAR_PX = 22
 """A smaller flyer is put in the sky: against the ground, nothing tells it from a car."""
 _NUISANCES = (
     (nuisances.snow, 0.12),
-    (nuisances.moths, 0.14),
+    (nuisances.moths, 0.18),
     (nuisances.smudges, 0.07),
     (nuisances.wires, 0.06),
     (nuisances.caption, 0.2),
@@ -124,7 +124,7 @@ def _flights(
             flights.append(Flight(name, size * rng.uniform(0.75, 1.2), path))
             send(frames, flights[-1], sprites[rng.integers(2)], rng)
         return flights
-    if len(in_sky) > 3500 and mode < 0.24 and "airplane" in flyers:
+    if len(in_sky) > 2800 and mode < 0.3 and "airplane" in flyers:
         return _with_contrail(frames, rng.choice(in_sky), rng)
     close = mode > 0.65
     for name in rng.choice(flyers, 1 if close else 4).tolist():
@@ -152,10 +152,10 @@ def _with_contrail(frames: np.ndarray, place: complex, rng: np.random.Generator)
     speed = np.exp(rng.uniform(-2.5, 0.3) + 2j * np.pi * rng.random())
     path, length = place + speed * np.arange(STEPS), np.exp(rng.uniform(3, 5.7))
     way = contrail(frames, path, length, rng)
-    if rng.random() < 0.6:
+    if rng.random() < 0.45:
         size = rng.uniform(2, 9)
         send(frames, Flight("airplane", size, path), poses("airplane", size, rng), rng)
-    return [Flight("airplane", 0.7 * length, path + 0.3 * way)]
+    return [Flight("airplane", 9, path, way)]
 
 
 def _record(

@@ -52,6 +52,6 @@ def simulate_sound(label: str, seconds: float, rate: int, rng: np.random.Generat
         sound += s.between(0.3, 2) * machines.hum(s)
     if s.chance(0.15):  # Gusts on the microphone.
         sound += s.between(0.5, 5) * s.noise(-12) * np.exp(0.7 * s.wander(s.between(3, 15)))
-    if s.chance(0.12):
+    if s.chance(0.22):
         sound = unit(sound).clip(-(limit := s.between(0.1, 1.5)), limit)
     return 0.5 * sound / np.abs(sound).max()

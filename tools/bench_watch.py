@@ -1,0 +1,112 @@
+"""Measures `skyfuse watch` on two cores: `python -m tools.bench_watch`."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from skyfuse.engine.model import Model
+from skyfuse.files import write_json
+from skyfuse.machine import limit_cores
+from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
+from skyfuse.vocabulary import BACKGROUND, DRONE
+from tools.bench import CORES, STREET
+from tools.simulated_corpus import write_video
+from tools.watched import Cameras, ffmpeg, watching
+
+QUIET_S, PASS_S, PASSES = 9.0, 6.4, 5
+"""Their sum is no multiple of a window, so each pass meets the windows at another phase."""
+PIECE_S = QUIET_S + PASS_S
+FULL_HD = "-vf scale=1920:1080,fps=15 -c:v libx264 -preset veryfast -b:v 4M -g 30 -bf 0"
+COMPARED = ("svanstrom/Video_V/*.mp4", "svanstrom/Video_IR/*.mp4", "svanstrom/Audio/*")
+EACH_COMPARED = 6
+
+
+def four_cameras(raw: Path, scratch: Path) -> dict[str, Any]:
+    """Two see a simulated drone come and go, and two a real street. All hear a real sound."""
+    rng = np.random.default_rng(0)
+    sky = simulate_sky(False, rng)
+    parts = (BACKGROUND, QUIET_S), (DRONE, PASS_S)
+    frames = (each for label, s in parts for each in simulate_frames(label, sky, False, s, rng))
+    write_video(scratch / "sky.mp4", frames)
+    sound, seconds = min(raw.glob("svanstrom/Audio/BACKGROUND_*")), PASSES * PIECE_S + 4
+    for name, source in {"sky": scratch / "sky.mp4", "street": raw / STREET}.items():
+        piece, looped = scratch / f"{name}_hd.mp4", "-stream_loop -1 -i"
+        subprocess.run(ffmpeg("-i", source, "-an", FULL_HD, piece), check=True)
+        options = f"-c:v copy -c:a aac -pes_payload_size 0 -t {seconds}"
+        subprocess.run(
+            ffmpeg(looped, piece, looped, sound, options, scratch / f"{name}.ts"), check=True
+        )
+
+    names = [f"{kind}{number}" for kind in ("sky", "street") for number in (1, 2)]
+    with Cameras({name: scratch / f"{name[:-1]}.ts" for name in names}) as server:
+        site = {"sources": {name: f"{server.url}/{name}" for name in names}}
+        alerts = {"notify": [server.url], "cool_down_s": 0}
+        (scratch / "site.yaml").write_text(json.dumps(site | {"alerts": alerts}))
+        with watching("--config", scratch / "site.yaml") as (process, lines):
+            shed = False
+            for line in lines:
+                shed |= line["label"] == "behind"
+                if line["label"] == "down":
+                    break
+            cores = sum(process.cpu_times()[:2]) / (time.monotonic() - min(server.began.values()))
+            memory_mb = process.memory_info().rss / 2**20
+        server.shutdown()
+    delays_s = [
+        (came - server.began[alert["sky"]] - QUIET_S) % PIECE_S
+        for came, alert in server.alerts
+        if alert["kind"] == "event" and alert["sky"].startswith("sky")
+    ]
+    return {
+        "cameras": {"count": len(names), "shed": shed, "cores": cores, "memory_mb": memory_mb},
+        "alert_delay_s": {
+            "passes": 2 * PASSES,
+            "alerts": len(delays_s),
+            "median": statistics.median(delays_s),
+            "longest": max(delays_s),
+        },
+    }
+
+
+def watched_and_predicted(raw: Path, scratch: Path) -> dict[str, int]:
+    """Real recordings, replayed side by side in threes."""
+    found = [sorted(raw.glob(pattern)) for pattern in COMPARED]
+    model, same, count = Model(), 0, 0
+    for paths in zip(
+        *(each[:: len(each) // EACH_COMPARED][:EACH_COMPARED] for each in found), strict=True
+    ):
+        with watching(*paths, "--store", scratch / "replayed") as (_, lines):
+            ends = [line for line in lines if line["type"] == "end"]
+        for path in paths:
+            own = [line for line in ends if line["sky"] == path.name]
+            segments = model.predict(path).to_dict()["segments"]
+            count += 1
+            same += len(own) == len(segments) and all(
+                line[name] == value if name == "label" else abs(line[name] - value) < 0.002
+                for line, segment in zip(own, segments, strict=True)
+                for name, value in segment.items()
+            )
+    return {"recordings": count, "same": same}
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--raw", type=click.Path(path_type=Path), default="data/raw", help="The recordings.")
+@click.option("--out", type=click.Path(path_type=Path), default="metrics/watch.json")
+def main(raw: Path, out: Path) -> None:
+    """Four 1080p cameras, the delay of an alert, and whether watching equals predicting."""
+    figures: dict[str, Any] = {"cores": limit_cores(CORES), "drones": "simulated"}
+    with tempfile.TemporaryDirectory() as scratch:
+        figures |= four_cameras(raw.absolute(), Path(scratch))
+        figures["watched_and_predicted"] = watched_and_predicted(raw.absolute(), Path(scratch))
+    write_json(out, figures)
+    click.echo(out.read_text())
+
+
+if __name__ == "__main__":
+    main()
