@@ -56,7 +56,8 @@ def test_the_oldest_clips_go_first_and_only_ours(store, monkeypatch):
     assert clips_left(store) == ["b", "c", "d", "replaced", "stranger"]
 
     def nearly_full(folder):
-        return SimpleNamespace(free=shelf.KEPT_FREE_BYTES + 3 - len(list(folder.glob("*.mp4"))))
+        free = shelf.KEPT_FREE_BYTES + 3 - len(list(folder.glob("*.mp4")))
+        return SimpleNamespace(free=free, total=10**12)
 
     monkeypatch.setattr(shelf.shutil, "disk_usage", nearly_full)
     assert clips_left(store) == ["d", "replaced", "stranger"]
@@ -73,7 +74,7 @@ class Desk:
         monkeypatch.setattr(policy, "time", clocks)
         self.outbox = Outbox(self, store, print)
         self.alerts = policy.Alerts(AlertSettings(**settings), store, [self.outbox], None)
-        self.clerk = Clerk(store, self.alerts, set(), self.lines.append, print)
+        self.clerk = Clerk(store, self.alerts, {}, self.lines.append, print)
 
     def send(self, alert, snapshot):
         self.sent.append(alert["title"])

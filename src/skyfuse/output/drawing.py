@@ -21,7 +21,8 @@ def draw_box(picture: np.ndarray, box: np.ndarray, label: str, text: str) -> Non
     left, top = (round(value) - 2 * line for value in box[:2])
     right, bottom = (round(value) + 2 * line for value in box[:2] + box[2:])
     cv2.rectangle(picture, (left, top), (right, bottom), _rgb(label), line)
-    draw_tag(picture, text, label, left, above=top, below=bottom)
+    if text:
+        draw_tag(picture, text, label, left, above=top, below=bottom)
 
 
 def draw_tag(picture: np.ndarray, text: str, label: str, left: int, above: int, below: int) -> int:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from queue import Queue
 from typing import Any
@@ -12,6 +12,7 @@ import av
 from skyfuse.site.alerts.alerts import Alerts
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
+from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store.database import saving
 from skyfuse.site.store.events import Event, utc_text
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
@@ -28,11 +29,11 @@ class Clerk:
         self,
         store: Store,
         alerts: Alerts,
-        silenced: set[str],
+        sources: Mapping[str, SourceSettings],
         show: Callable[[Line], None],
         warn: Callable[[str], None],
     ) -> None:
-        self._store, self._alerts, self._silenced, self._warn = store, alerts, silenced, warn
+        self._store, self._alerts, self._sources, self._warn = store, alerts, sources, warn
         self._show, self._lock = show, threading.RLock()
         self._ended: Queue[tuple[Event, float] | None] = Queue(_WAITING_CLIPS)
 
@@ -72,8 +73,9 @@ class Clerk:
                 spool = plan_clip(self._store, event, number, take.source, None, zero + start_s)
                 if spool:
                     take.footage.record(spool, start_s)
-        except (OSError, av.FFmpegError) as error:
-            self._warn(f"{event.id} gets no clip from {take.source}: {error.strerror}")
+        except (OSError, ValueError, av.FFmpegError) as error:
+            why = getattr(error, "strerror", error)
+            self._warn(f"{event.id} gets no clip from {take.source}: {why}")
 
     def recover(self) -> None:
         """Close what a killed run left open, and cut the clips that it had begun."""
@@ -94,7 +96,7 @@ class Clerk:
         self._ended.put(None)
 
     def _finish(self, event: Event, time_s: float) -> None:
-        for fault in finish_clips(self._store, event, self._silenced):
+        for fault in finish_clips(self._store, event, self._sources):
             self._warn(f"{event.id} lacks a clip: {fault}")
         self._tell(self._line("end", self._store.database.with_media(event), time_s))
 

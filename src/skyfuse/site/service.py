@@ -49,8 +49,7 @@ class Service:
         receivers = [*notifiers, *([self._mqtt] if self._mqtt else [])]
         self._outboxes = [Outbox(each, store, warn) for each in receivers]
         self._alerts = Alerts(site.alerts, store, self._outboxes, self._mqtt)
-        silenced = {name for name, source in site.sources.items() if not source.sound}
-        self._clerk = Clerk(store, self._alerts, silenced, show, warn)
+        self._clerk = Clerk(store, self._alerts, site.sources, show, warn)
         self._skies: list[Sky] = []
         self._live: list[Live] = []
         self._sources: list[Callable[[], bool]] = []

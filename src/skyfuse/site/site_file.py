@@ -18,6 +18,7 @@ from skyfuse.vocabulary import BACKGROUND, SkyfuseError
 LARGEST_BYTES = 2**20
 _MOST_VALUES = 100_000
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_QUOTED = re.compile(r"""['"].*['"]""")
 _WORDS = {"extra_forbidden": "there is no such setting", "missing": "it is missing"}
 _WORDS |= dict.fromkeys(("model_type", "dict_type"), "it must hold settings, as `name: value`")
 Place = tuple[str | int, ...]
@@ -78,7 +79,7 @@ class SiteFile:
             hint = (
                 "indent with spaces, not tabs"
                 if "'\\t'" in problem
-                else re.split("['\"]", problem)[0]
+                else _QUOTED.sub("...", problem)
             )
             line = mark.line + 1 if mark else 1
             raise SkyfuseError(f"{self._path}, line {line}: this is not YAML: {hint}") from None

@@ -114,7 +114,9 @@ class Witness:
         for trail in self._flying():
             if (apart := apart_s(trail, time_s)).min() < 0.5:
                 box = trail.boxes[apart.argmin(), 1:] * size[0] / video.width
-                draw_box(picture, box, trail.label, f"{trail.label} {trail.confidence:.0%}")
+                # More labels would hide what they name.
+                text = f"{trail.label} {trail.confidence:.0%}" if trail is best else ""
+                draw_box(picture, box, trail.label, text)
         return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
 
     def _spectrogram(self) -> np.ndarray | None:

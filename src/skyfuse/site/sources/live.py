@@ -44,7 +44,9 @@ class Live:
             began = self._opening = time.monotonic()
             try:
                 with open_live(feed.settings) as file:
-                    self._opening, has_end = None, (file.size or 0) > 0
+                    # A playlist has a size too, however long its stream goes on.
+                    has_end = file.duration if file.format.name == "hls" else (file.size or 0) > 0
+                    self._opening = None
                     self._follow(file)
                 if has_end or feed.settings.kind == "input":
                     feed.health.reset(feed.name, Condition("ended"))

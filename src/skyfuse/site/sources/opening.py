@@ -51,10 +51,9 @@ def open_live(settings: SourceSettings) -> InputContainer:
         if trusted := ssl.get_default_verify_paths().cafile:
             options["ca_file"] = trusted
     elif settings.kind == "input":
-        address, options["protocol_whitelist"] = (
-            "pipe:0" if address == "-" else f"file:{address}",
-            "pipe,file",
-        )
+        # Unlike `pipe:`, `fd:` can seek in a file that the shell has redirected.
+        address = "fd:" if address == "-" else f"file:{address}"
+        options["protocol_whitelist"] = "fd,file"
         options["format_whitelist"] += ",jpeg_pipe"
     else:
         kind, name = device_of(address)

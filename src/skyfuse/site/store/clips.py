@@ -21,9 +21,11 @@ UNORDERED = "unordered"
 _PLAYABLE = ("yuv420p", "yuvj420p")
 
 
-def cut_clip(origin: Path, from_s: float, to_s: float, out: Path, sound: bool) -> float:
+def cut_clip(
+    origin: Path, from_s: float, to_s: float, out: Path, sound: bool, fps: float | None
+) -> float:
     """Returns when the clip starts in its origin: at a key frame, so perhaps before `from_s`."""
-    sources = open_recording(origin)
+    sources = open_recording(origin, rate=fps)
     heard = [each for each in sources if isinstance(each, Sound) and sound][:1]
     with film.open_film(out) as file:
         if not isinstance(video := sources[0], Video):
@@ -40,7 +42,7 @@ def _pictures(
     origin: Path, video: Video, from_s: float, to_s: float, file: Any, with_sound: bool
 ) -> tuple[float, Any]:
     media = Media.of(origin)
-    track = find_tracks(media, None)[0]
+    track = find_tracks(media, video.fps)[0]
     with media.open() as source:
         stream: Any = source.streams[track.index]
         packets = _stamped(packets_of(source, stream), stream, media.origin_s, track.rate)

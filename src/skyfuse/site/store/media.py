@@ -1,17 +1,17 @@
 """Files an event's snapshot and clips. A clip is listed first, so that a kill strands none."""
 
+import errno
 import os
 import sqlite3
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import av
-
+from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store.clips import cut_clip
 from skyfuse.site.store.events import Event
 from skyfuse.site.store.store import Store
-from skyfuse.vocabulary import SkyfuseError
 
 BEFORE_S, AFTER_S, LONGEST_S = 4.0, 2.0, 120.0
 SPOOL, UNFINISHED = ".nut", ".part"
@@ -37,9 +37,11 @@ def plan_clip(
     store: Store, event: Event, number: int, source: str, origin: Path | None, origin_start: float
 ) -> Path | None:
     """Without an origin, the source must record its packets in the file that is returned."""
+    if not store.shelf.wants_clips:
+        return None
     store.shelf.prune()
     if not store.shelf.has_room():
-        return None
+        raise OSError(errno.ENOSPC, "the disk is nearly full")
     name = f"clips/{event.id}-{number}.mp4"
     (store.folder / "clips").mkdir(exist_ok=True)
     columns = "path, event, kind, source, made, origin, origin_start"
@@ -48,20 +50,21 @@ def plan_clip(
     return (store.folder / name).with_suffix(SPOOL)
 
 
-def finish_clips(store: Store, event: Event, silenced: set[str]) -> list[str]:
-    """Returns why any could not be made. The clips of `silenced` sources get no sound."""
+def finish_clips(store: Store, event: Event, sources: Mapping[str, SourceSettings]) -> list[str]:
+    """Returns why any could not be made."""
     faults = []
     for row in store.database.rows(
         "SELECT * FROM media WHERE event = ? AND bytes IS NULL", event.id
     ):
         path = store.folder / row["path"]
         try:
-            start_s = _cut(row, event, path, row["source"] not in silenced)
+            start_s = _cut(row, event, path, sources.get(row["source"]))
             done = row["origin_start"] + start_s, path.stat().st_size, row["path"]
             store.write(
                 ("UPDATE media SET start = ?, bytes = ?, origin = NULL WHERE path = ?", done)
             )
-        except (SkyfuseError, OSError, av.FFmpegError) as error:
+        # No clip may stop the watch, or it would do so at every start.
+        except Exception as error:
             faults.append(getattr(error, "strerror", None) or str(error))
             store.write(("DELETE FROM media WHERE path = ?", [row["path"]]))
         for ending in (SPOOL, UNFINISHED):
@@ -71,10 +74,11 @@ def finish_clips(store: Store, event: Event, silenced: set[str]) -> list[str]:
     return faults
 
 
-def _cut(row: sqlite3.Row, event: Event, path: Path, sound: bool) -> float:
+def _cut(row: sqlite3.Row, event: Event, path: Path, source: SourceSettings | None) -> float:
     origin = Path(os.fsdecode(row["origin"])) if row["origin"] else path.with_suffix(SPOOL)
     from_s = max(event.start - BEFORE_S - row["origin_start"], 0)
     to_s = min(event.end + AFTER_S - row["origin_start"], from_s + LONGEST_S)
-    start_s = cut_clip(origin, from_s, to_s, path.with_suffix(UNFINISHED), sound)
+    sound, rate = (source.sound, source.rate) if source else (False, None)
+    start_s = cut_clip(origin, from_s, to_s, path.with_suffix(UNFINISHED), sound, rate)
     path.with_suffix(UNFINISHED).replace(path)
     return start_s
