@@ -23,32 +23,42 @@ from tools.watched import Cameras, ffmpeg, watching
 QUIET_S, PASS_S, PASSES = 9.0, 6.4, 5
 """Their sum is no multiple of a window, so each pass meets the windows at another phase."""
 PIECE_S = QUIET_S + PASS_S
-FULL_HD = "-vf scale=1920:1080,fps=15 -c:v libx264 -preset veryfast -b:v 4M -g 30 -bf 0"
+FULL_HD = "-vf scale=1920:1080,setsar=1,fps=15 -c:v libx264 -preset veryfast -b:v 4M -g 30 -bf 0"
 COMPARED = ("svanstrom/Video_V/*.mp4", "svanstrom/Video_IR/*.mp4", "svanstrom/Audio/*")
 EACH_COMPARED = 6
 
 
-def four_cameras(raw: Path, scratch: Path) -> dict[str, Any]:
-    """Two see a simulated drone come and go, and two a real street. All hear a real sound."""
+def prepare(raw: Path, scratch: Path) -> None:
+    """A simulated drone that comes and goes, and a real street. Both with a real sound."""
     rng = np.random.default_rng(0)
     sky = simulate_sky(False, rng)
     parts = (BACKGROUND, QUIET_S), (DRONE, PASS_S)
     frames = (each for label, s in parts for each in simulate_frames(label, sky, False, s, rng))
-    write_video(scratch / "sky.mp4", frames)
+    # The picture is widened, since enlarging it fourfold would leave no clear drone.
+    height, width = sky.shape[:2]
+    wide = np.pad(sky, [(540 - height, 0), (0, 0), (0, 0)], "edge").astype(np.uint8)
+    wide = np.pad(wide, [(0, 0), (width, width), (0, 0)], "symmetric")
+
+    def widened(frame: np.ndarray) -> np.ndarray:
+        wide[-height:, width : 2 * width] = frame
+        return wide
+
+    write_video(scratch / "sky.mp4", map(widened, frames))
     sound, seconds = min(raw.glob("svanstrom/Audio/BACKGROUND_*")), PASSES * PIECE_S + 4
     for name, source in {"sky": scratch / "sky.mp4", "street": raw / STREET}.items():
         piece, looped = scratch / f"{name}_hd.mp4", "-stream_loop -1 -i"
         subprocess.run(ffmpeg("-i", source, "-an", FULL_HD, piece), check=True)
-        options = f"-c:v copy -c:a aac -pes_payload_size 0 -t {seconds}"
-        subprocess.run(
-            ffmpeg(looped, piece, looped, sound, options, scratch / f"{name}.ts"), check=True
-        )
+        options = f"-c:v copy -c:a aac -pes_payload_size 0 -t {seconds}", scratch / f"{name}.ts"
+        subprocess.run(ffmpeg(looped, piece, looped, sound, *options), check=True)
 
-    names = [f"{kind}{number}" for kind in ("sky", "street") for number in (1, 2)]
+
+def cameras(names: list[str], scratch: Path) -> dict[str, Any]:
+    """Each is called sky or street, with a digit."""
     with Cameras({name: scratch / f"{name[:-1]}.ts" for name in names}) as server:
         site = {"sources": {name: f"{server.url}/{name}" for name in names}}
         alerts = {"notify": [server.url], "cool_down_s": 0}
-        (scratch / "site.yaml").write_text(json.dumps(site | {"alerts": alerts}))
+        store = tempfile.mkdtemp(dir=scratch)
+        (scratch / "site.yaml").write_text(json.dumps(site | {"alerts": alerts, "store": store}))
         with watching("--config", scratch / "site.yaml") as (process, lines):
             shed = False
             for line in lines:
@@ -64,12 +74,14 @@ def four_cameras(raw: Path, scratch: Path) -> dict[str, Any]:
         if alert["kind"] == "event" and alert["sky"].startswith("sky")
     ]
     return {
-        "cameras": {"count": len(names), "shed": shed, "cores": cores, "memory_mb": memory_mb},
+        "shed": shed,
+        "cores": cores,
+        "memory_mb": memory_mb,
         "alert_delay_s": {
-            "passes": 2 * PASSES,
+            "passes": PASSES * sum(name.startswith("sky") for name in names),
             "alerts": len(delays_s),
-            "median": statistics.median(delays_s),
-            "longest": max(delays_s),
+            "median": statistics.median(delays_s) if delays_s else None,
+            "longest": max(delays_s, default=None),
         },
     }
 
@@ -102,7 +114,10 @@ def main(raw: Path, out: Path) -> None:
     """Four 1080p cameras, the delay of an alert, and whether watching equals predicting."""
     figures: dict[str, Any] = {"cores": limit_cores(CORES), "drones": "simulated"}
     with tempfile.TemporaryDirectory() as scratch:
-        figures |= four_cameras(raw.absolute(), Path(scratch))
+        prepare(raw.absolute(), Path(scratch))
+        figures["one_camera"] = cameras(["sky1"], Path(scratch))
+        figures["four_cameras"] = cameras(["sky1", "sky2", "sky3", "sky4"], Path(scratch))
+        figures["two_on_a_street"] = cameras(["sky1", "street1", "sky2", "street2"], Path(scratch))
         figures["watched_and_predicted"] = watched_and_predicted(raw.absolute(), Path(scratch))
     write_json(out, figures)
     click.echo(out.read_text())

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import product
+from itertools import chain
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -74,14 +75,15 @@ def simulate_outside(data: Path, seconds: float = 4.0) -> None:
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray]) -> None:
-    size = (video.WIDTH, video.HEIGHT)
+    frames = iter(frames)
+    size = (first := next(frames)).shape[1::-1]
     options = ["-preset", "ultrafast", "-crf", "23", "-threads", "1"]
     writer = imageio_ffmpeg.write_frames(
-        str(path), size, fps=video.FPS, quality=None, output_params=options
+        str(path), size, fps=video.FPS, quality=None, macro_block_size=2, output_params=options
     )
     with closing(writer):
         writer.send(None)
-        for frame in frames:
+        for frame in chain([first], frames):
             writer.send(frame)
 
 

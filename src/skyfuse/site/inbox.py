@@ -68,19 +68,20 @@ class Channel:
 
 
 class Inbox:
-    def __init__(self) -> None:
+    def __init__(self, phase_s: float) -> None:
+        """A take that is alone starts `phase_s` after a main window does."""
+        self._phase_s = phase_s
         self._changed = threading.Condition()
         self._channels: list[Channel] = []
         self._origin, self._latest_s = 0.0, 0.0
 
     def open(self, take: Take, tracks: list[Callable[[], bool]]) -> list[Channel]:
-        """A take that is alone starts on a main window, as a file does that is predicted."""
         with self._changed:
             if not self._channels:
                 self._latest_s = WINDOW_S * math.ceil(
                     (self._latest_s + _BETWEEN_TAKES_S) / WINDOW_S
                 )
-                self._origin = take.began - self._latest_s
+                self._origin = take.began - self._latest_s - self._phase_s
             take.start_s = round(take.began - self._origin, 6)
             if take.paced:  # Files that are replayed together start together.
                 take.start_s = WINDOW_S * round(take.start_s / WINDOW_S)

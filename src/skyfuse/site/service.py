@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from skyfuse.engine.runtime import Runtime
+from skyfuse.sensors.video.settings import KEYS
+from skyfuse.sensors.video.trails import KEY_S
 from skyfuse.site.alerts.alerts import Alerts
 from skyfuse.site.alerts.message import Receiver
 from skyfuse.site.alerts.mqtt import Mqtt
@@ -53,8 +55,13 @@ class Service:
         self._skies: list[Sky] = []
         self._live: list[Live] = []
         self._sources: list[Callable[[], bool]] = []
-        for name, members in site.skies.items():
-            self._skies.append(sky := Sky(runtime, site.sources, Journal(name, model, self._clerk)))
+        for number, (name, members) in enumerate(site.skies.items()):
+            # Live skies take turns, or all would want the processor at the same moment. What may be
+            # a recording gets the windows that `predict` gives it.
+            live = all(site.sources[each].kind in ("stream", "device") for each in members)
+            phase_s = live * KEY_S * (KEYS * number // len(site.skies))
+            journal = Journal(name, model, self._clerk)
+            self._skies.append(sky := Sky(runtime, site.sources, journal, phase_s))
             for each in members:
                 self._add(Feed(each, site.sources[each], runtime, sky.inbox, self._health, warn))
 

@@ -23,9 +23,13 @@ TICK_S = 0.25
 
 class Sky:
     def __init__(
-        self, runtime: Runtime, sources: Mapping[str, SourceSettings], journal: Journal
+        self,
+        runtime: Runtime,
+        sources: Mapping[str, SourceSettings],
+        journal: Journal,
+        phase_s: float,
     ) -> None:
-        self.inbox = Inbox()
+        self.inbox = Inbox(phase_s)
         self._runtime, self._sources, self._journal = runtime, sources, journal
         self._monitor = Monitor(runtime, [])
         self._numbers: dict[tuple[str, int, Sensor], int] = {}
