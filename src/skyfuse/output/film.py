@@ -39,7 +39,7 @@ def write_pictures(track: Any, pictures: Iterable[Block]) -> None:
 
 
 def sound_track(file: OutputContainer) -> Any:
-    return file.add_stream("aac", SOUND_RATE, layout="stereo")
+    return file.add_stream("aac", SOUND_RATE, {"aac_coder": "fast"}, layout="stereo")
 
 
 def write_sound(track: Any, blocks: Iterable[Block]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.runtime import Runtime
+from skyfuse.machine import limit_cores
 from skyfuse.read import Block, Placement, Video
 from skyfuse.sensors.front_end import Camera
 from skyfuse.sensors.windows import SLIP_S
@@ -19,6 +20,8 @@ from skyfuse.site.witness import Witness
 from skyfuse.vocabulary import Sensor
 
 TICK_S = 0.25
+_TURNS = threading.Semaphore(min(max(limit_cores(None) - 1, 1), 3))
+"""More skies at once would spend their time handing the interpreter's lock to one another."""
 
 
 class Sky:
@@ -52,7 +55,9 @@ class Sky:
         if block.time_s >= self._reached_s.get(number, -np.inf) - SLIP_S / 2:
             self._reached_s[number] = channel.reached_s
             self._journal.witnesses[number].add(block)
-            self._journal.add(self._monitor.push(number, *block))
+            with _TURNS:
+                updates = self._monitor.push(number, *block)
+            self._journal.add(updates)
 
     def _end(self, channel: Channel) -> None:
         if channel in self._open:
