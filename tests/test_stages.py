@@ -203,7 +203,7 @@ def test_only_the_recordings_affected_are_extracted_again(project):
     assert "Extracting 6 of 27" in dvc(project, "repro", "extract")
     added = project / "data" / "own" / "drone" / "roof"
     added.mkdir(parents=True)
-    (added / "trace.txt").write_text("\n".join(str(step % 7) for step in range(1000)))
+    (added / "trace.txt").write_text("\n".join(str(step**2 % 71) for step in range(1000)))
     try:
         assert "Extracting 1 of 28" in dvc(project, "repro", "extract")
         added = added.parent.rename(added.parent.with_name("bird")) / "roof"

@@ -219,8 +219,9 @@ def test_a_rate_that_nothing_states_is_known_to_be_assumed(tmp_path):
 def test_a_folder_gives_its_radar_columns_and_not_its_logs(tmp_path):
     saved_text("Time (s),I,Q", *TIMED)(tmp_path / "radar.csv")
     saved_text("time,volts", *(f"{10 * n},12.5" for n in range(900)))(tmp_path / "battery.csv")
+    np.savetxt(tmp_path / "flying.txt", DEGREES + 20_000 * TIME_S, "%.3f")
     found, skipped = find_recordings(tmp_path)
-    assert found == [tmp_path / "radar.csv"]
+    assert found == [tmp_path / "flying.txt", tmp_path / "radar.csv"]
     assert skipped == [(tmp_path / "battery.csv", "a log, and not radar", "")]
 
 

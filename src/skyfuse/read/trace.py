@@ -57,10 +57,13 @@ def is_log(start: bytes) -> bool:
 
 
 def is_clock(start: bytes) -> bool:
-    """Whether the first lines only rise, or count, as the times of a video's frames do."""
+    """Whether the first lines count, as the times of a video's frames do.
+
+    Rising alone is no sign: so does the phase of a target that flies.
+    """
     try:
         (series,), _ = columns_of(_opening(start))
-        return bool((np.diff(series) > 0).all()) or is_counted(series)
+        return is_counted(series)
     except (RecordingError, LookupError, ValueError):
         return False
 
