@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from itertools import product
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 import imageio_ffmpeg

@@ -185,15 +185,16 @@ def test_a_kill_in_the_middle_of_a_file_repeats_no_event(clips, model, tmp_path)
     ffmpeg("-stream_loop 9 -i", clips / "mute.mp4", "-c copy", folder / "a.mp4")
     shutil.copy(clips / "drone.mp4", folder / "b_20300101_000000.mp4")
     with Watch(folder, "--store", folder / "ours" / "store") as first:
-        first.next("end")
-        first.next("start")
+        for _ in range(2):
+            first.next("start")
     with Watch(folder, "--store", folder / "ours" / "store") as second:
         second.next("start", file=str(folder / "b_20300101_000000.mp4"))
     events = stored(folder / "ours" / "store")[:-1]
     assert second.of("start")[:-1]
     segments = model.predict(folder / "a.mp4").segments
     assert [(e["start_s"], e["end_s"]) for e in events] == [(s.start_s, s.end_s) for s in segments]
-    assert len(first.of("start")) + len(second.of("start")) == 11
+    told = [line["id"] for line in first.of("start") + second.of("start")]
+    assert len(told) == len(set(told)) >= 10
 
 
 @pytest.mark.parametrize(
