@@ -22,7 +22,7 @@ from skyfuse.pipeline.corpus.inputs import normalize_store
 from skyfuse.pipeline.corpus.replication import balance
 from skyfuse.pipeline.corpus.splits import split_by_scene
 from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.evaluation.calibration import calibrate, held_out
+from skyfuse.pipeline.evaluation.calibration import TEMPERATURES, calibrate, held_out
 from skyfuse.pipeline.evaluation.evaluation import evaluate_default
 from skyfuse.pipeline.networks.export import backbone_of
 from skyfuse.pipeline.networks.fusion import Network
@@ -107,7 +107,7 @@ def corpus_of(site, out, prepared=None, copies=None, only_fold=None):
 
 def test_a_folds_calibration_owes_nothing_to_that_fold(site, prepared, tmp_path):
     corpus = corpus_of(site, tmp_path, prepared, only_fold=0)
-    settings = TrainSettings(steps=StepSettings(sound=6, radar=2, fusion=2), batch=8)
+    settings = TrainSettings(steps=StepSettings(sound=60, radar=2, fusion=2), batch=8)
     start = Calibration(min_confidence=dict.fromkeys(["audio", "visible"], 0.9))
 
     def calibration(relabelled_fold):
@@ -125,6 +125,7 @@ def test_a_folds_calibration_owes_nothing_to_that_fold(site, prepared, tmp_path)
         return calibrate(held_out(other, tmp_path, "fold0"), start)
 
     expected = calibration(None)
+    assert expected.temperature < TEMPERATURES[1]
     assert calibration(0) == expected != calibration(1)
     assert expected.min_confidence["audio"] <= 0.7 < expected.min_confidence["visible"] == 0.9
 
