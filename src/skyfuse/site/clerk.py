@@ -1,5 +1,6 @@
 """Stores each change, and only then tells anyone of it."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -91,6 +92,8 @@ class Clerk:
         """Until `close`."""
         while ended := self._ended.get():
             self._finish(*ended)
+            # PyAV's objects hold one another, and Python does not see how much memory is in them.
+            gc.collect()
 
     def close(self) -> None:
         self._ended.put(None)
