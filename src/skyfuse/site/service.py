@@ -44,7 +44,7 @@ class Service:
         show: Callable[[Line], None],
         warn: Callable[[str], None],
     ) -> None:
-        self._site, self._warn = site, warn
+        self._site = site
         self._health = Health(lambda *change: self._clerk.health(*change))
         self._store = store = Store(site.store, site.clips, self._report_store)
         self._mqtt = Mqtt(site.alerts.mqtt, warn) if site.alerts.mqtt else None

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from skyfuse.files import atomic
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store.clips import cut_clip
 from skyfuse.site.store.events import Event
@@ -20,11 +21,9 @@ SPOOL, UNFINISHED = ".nut", ".part"
 def save_snapshot(store: Store, event: Event, jpeg: bytes) -> None:
     path = store.folder / (name := f"snapshots/{event.id}.jpg")
     try:
-        path.parent.mkdir(exist_ok=True)
-        path.with_suffix(UNFINISHED).write_bytes(jpeg)
-        path.with_suffix(UNFINISHED).replace(path)
+        with atomic(path) as partial:
+            partial.write_bytes(jpeg)
     except OSError:
-        path.with_suffix(UNFINISHED).unlink(missing_ok=True)
         return
     row = name, event.id, time.time(), len(jpeg)
     store.write(
