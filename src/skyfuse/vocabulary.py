@@ -12,6 +12,8 @@ RateOrigin = Literal["given", "stated", "assumed"]
 
 BACKGROUND = "background"
 DRONE = "drone"
+UNSURE = "?"
+"""In place of a class: a span or a box that teaches nothing."""
 
 
 class SkyfuseError(Exception):

@@ -38,10 +38,11 @@ class Skipped(NamedTuple):
     """Empty for litter. Otherwise it may be a recording, or may hold some."""
 
 
-def find_recordings(folder: Path) -> tuple[list[Path], list[Skipped]]:
+def find_recordings(folder: Path, without: Path | None = None) -> tuple[list[Path], list[Skipped]]:
     """The recordings at any depth, and what was skipped with the reason, both sorted.
 
-    A broken file that is named like a recording counts as one, so that it gets reported.
+    A broken file that is named like a recording counts as one, so that it gets reported. Nothing
+    in the folder `without` is opened.
     """
     recordings: list[Path] = []
     skipped: list[Skipped] = []
@@ -58,6 +59,8 @@ def find_recordings(folder: Path) -> tuple[list[Path], list[Skipped]]:
         for child in [parent / child for child in folders]:
             if child.name.startswith(".") or child.name in _SYSTEM_FOLDERS:
                 skipped.append(Skipped(child, "a hidden or system folder"))
+            elif child.resolve() == without:
+                skipped.append(Skipped(child, "left out"))
             elif child.resolve() in visited:
                 skipped.append(Skipped(child, "a link to a folder that is already included"))
             else:

@@ -1,5 +1,7 @@
 """The limits on a recording. docs/inputs.md states each one."""
 
+import math
+
 from skyfuse.vocabulary import RecordingError
 
 MIN_DURATION_S = 0.5
@@ -22,6 +24,11 @@ def check_duration(duration_s: float) -> None:
         raise RecordingError(
             f"too short to judge: {duration_s:.3g} s, and {MIN_DURATION_S} s are needed"
         )
+
+
+def check_rate(rate: float) -> None:
+    if not 0 < rate < math.inf:
+        raise RecordingError(f"the rate must be a positive number, not {rate}")
 
 
 def check_picture(width: int, height: int) -> None:

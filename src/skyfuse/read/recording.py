@@ -1,13 +1,12 @@
 """Opens a file or an array as the sensors' sources that it holds."""
 
-import math
 import stat
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skyfuse.read import pcm
+from skyfuse.read import limits, pcm
 from skyfuse.read.arrays import array_loader, load_array
 from skyfuse.read.media import Media
 from skyfuse.read.radar import Radar, Stored, to_radar
@@ -89,8 +88,7 @@ def from_array(array: ArrayLike, rate: float, sensor: Sensor) -> Source:
     """A source from samples, frames or radar time steps, `rate` of them a second."""
     if sensor not in SENSORS:
         raise RecordingError(f"the sensor must be one of {', '.join(SENSORS)}, not {sensor!r}")
-    if not 0 < rate < math.inf:
-        raise RecordingError(f"the rate must be a positive number, not {rate}")
+    limits.check_rate(rate)
     values = np.asarray(array)
     if values.dtype.kind not in "iufc":
         raise RecordingError(f"the array holds {values.dtype}, not numbers")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skyfuse.pipeline.corpus.ingest.catalogue import NO_FOLD
+from skyfuse.labels.catalogue import NO_FOLD
 from skyfuse.pipeline.corpus.ingest.folds import assign_folds
 from skyfuse.pipeline.corpus.ingest.scenes import group_scenes
 from skyfuse.pipeline.corpus.ingest.validation import choose_validation

@@ -108,9 +108,8 @@ def test_too_few_scenes_gets_advice(site):
     add_traces(site, "bird/roof/a.txt", "bird/roof/b.txt")
     with pytest.raises(SkyfuseError, match=r"radar bird: .* own/roof.* another place or day"):
         ingest(site)
-    assert len(ingest(site, allow_single_scene=True)) == 5
     with pytest.raises(SkyfuseError, match="fill 3 of 4 folds"):
-        ingest(site, allow_single_scene=True, folds=4)
+        ingest(site, folds=4)
 
 
 def test_clips_that_share_a_backdrop_or_a_source_are_one_scene(tmp_path):

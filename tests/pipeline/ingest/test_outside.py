@@ -29,7 +29,7 @@ def data(made, tmp_path):
 
 
 def ingest(data, **settings):
-    settings = IngestSettings(allow_single_scene=True, **settings)
+    settings = IngestSettings(**settings)
     return build_manifest(data, ["background", "bird", "drone"], settings, data / "cache")
 
 

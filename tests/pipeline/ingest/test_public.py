@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from skyfuse.pipeline.corpus.ingest.catalogue import read_catalogue
+from skyfuse.labels.catalogue import read_catalogue
 from skyfuse.pipeline.corpus.ingest.outside import PUBLIC_CLASSES
 from skyfuse.pipeline.paper.sampling import few_videos
 from skyfuse.pipeline.params import IngestSettings

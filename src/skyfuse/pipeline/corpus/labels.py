@@ -1,7 +1,8 @@
 """All that is known of what the recordings show, in one table. No feature holds a label.
 
 A row labels a whole recording, or with `start_s` and `end_s` a span of it, or with `x`, `y`, `w`
-and `h` a box in the displayed picture at `start_s`. Recordings are numbered as in the manifest.
+and `h` a box in the displayed picture at `start_s`. A span lies over those before it.
+Recordings are numbered as in the manifest.
 """
 
 from pathlib import Path

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+from skyfuse.labels.catalogue import Entry
 from skyfuse.pipeline.corpus.events import SINGLE
-from skyfuse.pipeline.corpus.ingest.catalogue import Entry
 from skyfuse.pipeline.corpus.splits import TEST, TRAIN, VALIDATION, audit, split_table
 from skyfuse.pipeline.params import IngestSettings
 from skyfuse.vocabulary import CAMERAS

@@ -19,7 +19,7 @@ from skyfuse.read import Source, open_as_one
 from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.sensors.front_ends import FRONT_ENDS, FeatureSettings
-from skyfuse.vocabulary import RecordingError, Sensor, SkyfuseError
+from skyfuse.vocabulary import UNSURE, RecordingError, Sensor, SkyfuseError
 
 Extractor = Callable[[Source, FrontEnd, Region | None, np.random.Generator], Extracted]
 SHARED_CODE = (
@@ -53,10 +53,11 @@ def extract_corpus(
 ) -> None:
     """The labels serve only to choose the region of a clip that is scored as an empty sky."""
     boxes, jobs = boxes_by_recording(labels), []
+    unsure = set(labels.recording[labels.label == UNSURE])
     makers = {sensor: _maker(extractor, sensor, settings) for sensor in FRONT_ENDS}
     for row in manifest.itertuples():
         empty = None
-        if row.Index in boxes:
+        if row.Index in boxes and row.Index not in unsure:
             empty = empty_region(boxes[row.Index][BOX].to_numpy(), row.height, row.width)
         result = (
             cache.absolute() / "features" / f"{digest(makers[row.sensor], row.sha256, empty)}.npz"

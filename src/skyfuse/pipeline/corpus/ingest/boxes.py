@@ -1,4 +1,4 @@
-"""The annotation boxes that MATLAB's Video Labeler saves beside a video."""
+"""Keeps MATLAB's boxes once they are parsed."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -6,48 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from skyfuse.files import atomic, digest, file_digest
-from skyfuse.vocabulary import RecordingError
-
-BOX_CLASSES = ("airplane", "bird", "drone", "helicopter")
-BOXES_SUFFIX = "_LABELS.mat"
+from skyfuse.labels import matlab
 
 
 def boxes_beside(video: Path) -> Path | None:
-    path = video.with_name(video.stem + BOXES_SUFFIX)
+    path = video.with_name(video.stem + matlab.BOXES_SUFFIX)
     return path if path.is_file() else None
 
 
 def cached_boxes(cache: Path, path: Path) -> np.ndarray:
     """Parsing a box file takes as long as finding its clip's tracks."""
-    key = digest(file_digest(path), file_digest(Path(__file__)), version("mat-io"))
+    key = digest(file_digest(path), file_digest(Path(matlab.__file__)), version("mat-io"))
     parsed = cache / "boxes" / f"{key}.npy"
     if not parsed.exists():
         with atomic(parsed) as partial:
-            np.save(partial, read_boxes(path))
+            np.save(partial, matlab.read_matlab(path))
     return np.load(parsed)
-
-
-def read_boxes(path: Path) -> np.ndarray:
-    """Rows of (time_s, index into BOX_CLASSES, x, y, w, h), in 0-based pixels from time 0."""
-    import matio
-
-    try:
-        frames = matio.load_from_mat(str(path))["gTruth"].properties["any"]["LabelData"][0, 0][:, 0]
-        times = np.array([frame["Time"].item() for frame in frames], "timedelta64[ns]")
-        times_s = (times - times[0]) / np.timedelta64(1, "s")
-        columns = [name for name in frames.dtype.names if name.lower() in BOX_CLASSES]
-        rows = [
-            (time_s, BOX_CLASSES.index(name.lower()), x - 1, y - 1, w, h)
-            for time_s, frame in zip(times_s, frames, strict=True)
-            for name in columns
-            for x, y, w, h in _positions(frame[name])
-        ]
-    except Exception as error:  # A damaged MAT file can raise nearly any type.
-        raise RecordingError(f"not a Video Labeler ground truth file ({error})") from error
-    return np.array(rows, float).reshape(-1, 6)
-
-
-def _positions(cell: np.ndarray) -> np.ndarray:
-    """A cell holds a row for each box or, where boxes carry attributes, a struct for each."""
-    rows = np.vstack(list(cell["Position"].ravel())) if cell.dtype.names else cell
-    return rows.reshape(-1, 4)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
+from skyfuse.labels.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest.outside import FIELD, Excerpt
 from skyfuse.pipeline.corpus.ingest.probe import Probe, try_probes
 from skyfuse.pipeline.corpus.ingest.resemblance import distances

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from skyfuse.pipeline.corpus.ingest.catalogue import NO_FOLD
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
+from skyfuse.labels.catalogue import NO_FOLD
+from skyfuse.labels.faults import raise_if_any
 
 
 def assign_folds(own: pd.DataFrame, folds: Sequence[int]) -> pd.Series:
@@ -48,7 +48,7 @@ def assign_folds(own: pd.DataFrame, folds: Sequence[int]) -> pd.Series:
     return own.scene.map(fold_of)
 
 
-def check_enough_scenes(table: pd.DataFrame, folds: Sequence[int], allow_single: bool) -> None:
+def check_enough_scenes(table: pd.DataFrame, folds: Sequence[int]) -> None:
     """Whatever is tested must be learnt from another fold, and no fold may be empty."""
     faults = [
         f"{sensor} {label}: every recording is in {', '.join(rows.scene.unique())}, in one fold. "
@@ -56,10 +56,6 @@ def check_enough_scenes(table: pd.DataFrame, folds: Sequence[int], allow_single:
         for (sensor, label), rows in table.groupby(["sensor", "label"])
         if rows.fold.nunique() < 2 and (rows.origin == "own").any()
     ]
-    if allow_single and faults:
-        print("These are tested by a model that learnt none of them from your recordings:")
-        print(*(f"  {fault}" for fault in faults), sep="\n")
-        faults = []
     if (filled := table.fold.nunique()) < len(folds):
         faults.append(
             f"The scenes fill {filled} of {len(folds)} folds. Add recordings from "

@@ -6,12 +6,12 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from skyfuse.labels.catalogue import Entry
+from skyfuse.labels.faults import raise_if_any
+from skyfuse.labels.names import camera_suggested
 from skyfuse.pipeline.corpus.ingest.boxes import boxes_beside
-from skyfuse.pipeline.corpus.ingest.catalogue import Entry
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest.field_guard import keep_field_out
 from skyfuse.pipeline.corpus.ingest.folds import assign_folds, check_enough_scenes
-from skyfuse.pipeline.corpus.ingest.names import camera_suggested
 from skyfuse.pipeline.corpus.ingest.outside import OUTSIDE, read_outside
 from skyfuse.pipeline.corpus.ingest.own import OWN, find_own
 from skyfuse.pipeline.corpus.ingest.probe import probe_all
@@ -37,7 +37,8 @@ def build_manifest(
     data: Path, classes: Sequence[str], settings: IngestSettings, cache: Path, choose: Choice = list
 ) -> pd.DataFrame:
     """Find, check and divide the recordings under `data`, and print what was found."""
-    found, skipped = find_own(data, classes)
+    labelled, skipped = find_own(data, classes)
+    found = [(each.entry, each.path) for each in labelled]
     for path, reason, _ in skipped:
         print(f"Skipped {path}: {reason}")
     # Own recordings are compared with the public ones, whose videos must then be decoded too.
@@ -64,7 +65,7 @@ def build_manifest(
     )
     kind = "simulated recordings" if table.simulated.any() else "recordings"
     print(f"Found {len(table)} {kind}:\n{counts.to_string()}")
-    check_enough_scenes(table, folds, settings.allow_single_scene)
+    check_enough_scenes(table, folds)
     return table[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from skyfuse.pipeline.corpus.ingest.catalogue import Entry, parse_entry
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
-from skyfuse.pipeline.corpus.ingest.table import parse_table
+from skyfuse.labels.catalogue import Entry, parse_entry
+from skyfuse.labels.faults import raise_if_any
+from skyfuse.labels.table import parse_table
 from skyfuse.pipeline.corpus.manifest import OUTSIDE
 
 PUBLIC_CLASSES = ("airplane", "background", "bird", "drone", "helicopter")

@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from skyfuse import read
 from skyfuse.files import atomic, code_digest, digest, file_digest
+from skyfuse.labels.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest import boxes, signature
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
 from skyfuse.pipeline.libraries import versions
 from skyfuse.read.decoding import limit_threads
 from skyfuse.vocabulary import RecordingError, Sensor

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
+from skyfuse.labels.catalogue import Entry, read_catalogue
 from skyfuse.pipeline.corpus.ingest.outside import PUBLIC_CLASSES, TRAIN, Excerpt
 from skyfuse.vocabulary import SkyfuseError
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from skyfuse.pipeline.corpus.ingest.names import cut_from
+from skyfuse.labels.names import cut_from
 from skyfuse.pipeline.corpus.ingest.own import OWN
 from skyfuse.pipeline.corpus.ingest.resemblance import distances, seams
 

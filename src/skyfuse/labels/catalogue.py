@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from skyfuse.pipeline.corpus.ingest.names import label_named
-from skyfuse.pipeline.corpus.ingest.table import parse_table
+from skyfuse.labels.names import label_named
+from skyfuse.labels.table import parse_table
 from skyfuse.vocabulary import SENSORS
 
 DISTANCES = ("close", "medium", "distant")
@@ -27,8 +27,13 @@ class Entry:
     event: str = ""
 
 
-def read_catalogue(path: Path, classes: Sequence[str], required: Sequence[str] = ()) -> list[Entry]:
-    """The catalogue's entries. Every faulty row is named in one error."""
+def read_catalogue(
+    path: Path, classes: Sequence[str] | None, required: Sequence[str] = ()
+) -> list[Entry]:
+    """The catalogue's entries. Every faulty row is named in one error.
+
+    Without `classes`, labels stay as they are spelt.
+    """
     entries: dict[tuple[str, str], Entry] = {}
 
     def add(cells: dict[str, str]) -> None:
@@ -40,14 +45,16 @@ def read_catalogue(path: Path, classes: Sequence[str], required: Sequence[str] =
     return list(entries.values())
 
 
-def parse_entry(cells: dict[str, str], classes: Sequence[str], required: Sequence[str]) -> Entry:
+def parse_entry(
+    cells: dict[str, str], classes: Sequence[str] | None, required: Sequence[str]
+) -> Entry:
     if empty := [name for name in ("recording", *required) if not cells.get(name)]:
         raise ValueError(f"no {', '.join(empty)}")
     sensor, label, scene, fold, distance, event = (
         cells.get(name, "").casefold() for name in HEADINGS[1:]
     )
-    known_label = label_named(label, classes)
-    if label and known_label is None:
+    known_label = label_named(label, classes) if classes else label
+    if classes and label and known_label is None:
         raise ValueError(f"unknown label {cells['label']!r}; the classes are {', '.join(classes)}")
     for name, value, choices in (("sensor", sensor, SENSORS), ("distance", distance, DISTANCES)):
         if value and value not in choices:

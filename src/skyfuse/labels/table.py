@@ -7,9 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
-import charset_normalizer
-
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
+from skyfuse.labels.faults import parse_each, raise_if_any
+from skyfuse.labels.text import read_text
 from skyfuse.vocabulary import SkyfuseError
 
 Row = TypeVar("Row")
@@ -19,26 +18,23 @@ def parse_table(
     path: Path, known: Sequence[str], parse: Callable[[dict[str, str]], Row]
 ) -> list[Row]:
     """The first `known` heading is required. Every row that raises ValueError is named at once."""
-    parsed, faults = [], []
-    for number, headings, cells in _rows(path, known):
-        try:
-            if any(cells[len(headings) :]):
-                raise ValueError("more cells than there are headings")
-            parsed.append(parse(dict(zip(headings, cells, strict=False))))
-        except ValueError as error:
-            faults.append(f"row {number}: {error}")
-    raise_if_any(f"{path} needs correcting:", faults)
-    return parsed
+
+    def by_heading(row: tuple[list[str], list[str]]) -> Row:
+        headings, cells = row
+        if any(cells[len(headings) :]):
+            raise ValueError("more cells than there are headings")
+        return parse(dict(zip(headings, cells, strict=False)))
+
+    return parse_each(path, _rows(path, known), by_heading, "row")
 
 
-def _rows(path: Path, known: Sequence[str]) -> list[tuple[int, list[str], list[str]]]:
+def _rows(path: Path, known: Sequence[str]) -> list[tuple[int, tuple[list[str], list[str]]]]:
     """The filled rows under the heading row, numbered as a spreadsheet shows them."""
     if not path.is_file():
         raise SkyfuseError(f"{path} is missing")
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_path(path, threshold=1, cp_isolation=encodings).best()
+    text = read_text(path)
     for delimiter in ",;\t|":
-        lines = io.StringIO(str(text or ""), newline=None)
+        lines = io.StringIO(text, newline=None)
         try:
             table = [
                 [cell.strip() for cell in row]
@@ -51,7 +47,7 @@ def _rows(path: Path, known: Sequence[str]) -> list[tuple[int, list[str], list[s
             if known[0] in headings and len(set(headings) & set(known)) > 1:
                 _check_headings(path, headings, known)
                 return [
-                    (number, headings, cells)
+                    (number, (headings, cells))
                     for number, cells in enumerate(table[top:], top + 1)
                     if any(cells) and cells != row
                 ]

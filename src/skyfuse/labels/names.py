@@ -1,6 +1,7 @@
 """What the words in a recording's path say about its label, camera and scene."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -9,6 +10,10 @@ from skyfuse.vocabulary import BACKGROUND, DRONE, Sensor
 SYNONYMS = {"aeroplane": "airplane", "plane": "airplane", "uav": DRONE}
 # Kang's radar files start with the object. In any other name, a pole is only a pole.
 RADAR_OBJECTS = {"mavik": DRONE, "p3p": DRONE, "pole": BACKGROUND}
+NOTHING = ("nothing", "none", "empty", "negative", "false alarm", "false positive")
+"""Background, where one is a whole name. Within a longer name they say nothing."""
+NEGATIONS = ("no", "non", "not", "without")
+LONGEST_CLASS = 40
 RADAR_SUFFIXES = (".pkl", ".pickle", ".npy", ".mat", ".txt", ".csv")
 CAMERA_WORDS: dict[str, Sensor] = {
     "ir": "thermal",
@@ -35,14 +40,32 @@ def _spellings(classes: Sequence[str]) -> dict[str, str]:
 
 def label_named(text: str, classes: Sequence[str]) -> str | None:
     """The class that the whole of `text` names, as in `Birds`."""
-    return _spellings(classes).get(" ".join(words(text)))
+    spelt = " ".join(words(text))
+    is_nothing = spelt.removesuffix("s") in NOTHING and BACKGROUND in classes
+    return _spellings(classes).get(spelt, BACKGROUND if is_nothing else None)
+
+
+def class_named(text: str, classes: Sequence[str]) -> str:
+    """A known class, or else a new one. Its name is plain, since it may become a folder's."""
+    name = " ".join(unicodedata.normalize("NFC", text).lower().split())
+    if not (re.fullmatch(r"[^\W_][\w -]*", name) and len(name) <= LONGEST_CLASS):
+        raise ValueError(f"a class is named by up to {LONGEST_CLASS} letters, digits, spaces and -")
+    if names_sensor(name):
+        raise ValueError(f"{name} names a sensor, and not what it sensed")
+    if not (known := label_named(name, classes)) and words(name)[0] in NEGATIONS:
+        raise ValueError(f"{name} says what it is not: call it {BACKGROUND}, or by its own name")
+    return known or name
+
+
+def names_sensor(folder: str) -> bool:
+    return bool(words(folder)) and MEDIA_WORDS.issuperset(words(folder))
 
 
 def labels_suggested(path: PurePosixPath, classes: Sequence[str]) -> list[str]:
     """Every class that a folder or the file's name mentions. `no_drone` mentions none."""
     spellings = _spellings(classes)
     longest_first = "|".join(sorted(spellings, key=len, reverse=True))
-    mention = re.compile(rf"\b((?:no|non|not|without) )?({longest_first})\b")
+    mention = re.compile(rf"\b((?:{'|'.join(NEGATIONS)}) )?({longest_first})\b")
     found = {
         spellings[word]
         for part in (*path.parent.parts, path.stem)
@@ -52,6 +75,8 @@ def labels_suggested(path: PurePosixPath, classes: Sequence[str]) -> list[str]:
     radar_object = RADAR_OBJECTS.get(path.stem.casefold().split("_")[0])
     if radar_object in classes and path.suffix.casefold() in RADAR_SUFFIXES:
         found.add(str(radar_object))
+    if not found and any(label_named(folder, classes) for folder in path.parent.parts):
+        found.add(BACKGROUND)
     return sorted(found)
 
 

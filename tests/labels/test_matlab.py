@@ -4,7 +4,7 @@ import matio
 import numpy as np
 import pytest
 
-from skyfuse.pipeline.corpus.ingest.boxes import read_boxes
+from skyfuse.labels.matlab import read_matlab
 from skyfuse.vocabulary import RecordingError
 
 
@@ -19,10 +19,10 @@ def test_boxes_start_at_pixel_0_and_time_0_and_keep_every_target(monkeypatch, tm
     truth = SimpleNamespace(properties={"any": {"LabelData": {(0, 0): frames}}})
     monkeypatch.setattr(matio, "load_from_mat", lambda path: {"gTruth": truth})
     expected = [[0, 2, 0, 0, 8, 6], [0.04, 1, 4, 5, 2, 2], [0.04, 1, 8, 8, 3, 3]]
-    np.testing.assert_allclose(read_boxes(tmp_path / "a_LABELS.mat"), expected)
+    np.testing.assert_allclose(read_matlab(tmp_path / "a_LABELS.mat"), expected)
 
 
 def test_another_kind_of_file_is_refused(tmp_path):
     (tmp_path / "a_LABELS.mat").write_text("notes")
     with pytest.raises(RecordingError, match="not a Video Labeler"):
-        read_boxes(tmp_path / "a_LABELS.mat")
+        read_matlab(tmp_path / "a_LABELS.mat")

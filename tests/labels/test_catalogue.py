@@ -1,6 +1,6 @@
 import pytest
 
-from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
+from skyfuse.labels.catalogue import Entry, read_catalogue
 from skyfuse.vocabulary import SkyfuseError
 
 CLASSES = ["background", "bird", "drone"]

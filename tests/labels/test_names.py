@@ -2,7 +2,7 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from skyfuse.pipeline.corpus.ingest.names import (
+from skyfuse.labels.names import (
     camera_suggested,
     cut_from,
     labels_suggested,
