@@ -8,6 +8,8 @@ stages:
       - stages/common.py
       - requirements/data
       - src/skyfuse/files.py
+      - src/skyfuse/labels
+      - src/skyfuse/output/folder.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/paper
       - src/skyfuse/read
@@ -30,6 +32,11 @@ stages:
       - stages/common.py
       - requirements/data
       - src/skyfuse/files.py
+      - src/skyfuse/labels/catalogue.py
+      - src/skyfuse/labels/faults.py
+      - src/skyfuse/labels/names.py
+      - src/skyfuse/labels/table.py
+      - src/skyfuse/labels/text.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/paper
       - src/skyfuse/read
@@ -88,6 +95,8 @@ stages:
       - src/skyfuse/engine/graph.py
       - src/skyfuse/engine/model_file.py
       - src/skyfuse/files.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/timed.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/networks
       - src/skyfuse/pipeline/simulate/pictures
@@ -95,9 +104,8 @@ stages:
       - src/skyfuse/read
       - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
-      - data/start
       - artifacts/simulated
-    params: [seed, classes, extract.features, pretrain, train.start_from]
+    params: [seed, classes, extract.features, pretrain]
     outs: [artifacts/pretrained]
 
   compose:
@@ -110,6 +118,13 @@ stages:
       - requirements/network
       - src/skyfuse/engine/graph.py
       - src/skyfuse/files.py
+      - src/skyfuse/labels/catalogue.py
+      - src/skyfuse/labels/faults.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/names.py
+      - src/skyfuse/labels/table.py
+      - src/skyfuse/labels/text.py
+      - src/skyfuse/labels/timed.py
       - src/skyfuse/pipeline/composing
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/simulate/conditions.py
@@ -173,6 +188,11 @@ stages:
       - stages/common.py
       - requirements/data
       - src/skyfuse/files.py
+      - src/skyfuse/labels/catalogue.py
+      - src/skyfuse/labels/faults.py
+      - src/skyfuse/labels/names.py
+      - src/skyfuse/labels/table.py
+      - src/skyfuse/labels/text.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/paper
       - src/skyfuse/read
@@ -193,10 +213,19 @@ stages:
       - requirements/data
       - requirements/network
       - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/lesson.py
       - src/skyfuse/engine/model_file.py
       - src/skyfuse/engine/odds.py
       - src/skyfuse/engine/runtime.py
+      - src/skyfuse/engine/traits.py
       - src/skyfuse/files.py
+      - src/skyfuse/labels/catalogue.py
+      - src/skyfuse/labels/faults.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/names.py
+      - src/skyfuse/labels/table.py
+      - src/skyfuse/labels/text.py
+      - src/skyfuse/labels/timed.py
       - src/skyfuse/pipeline/composing
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/networks
@@ -206,7 +235,6 @@ stages:
       - src/skyfuse/read
       - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
-      - data/start
       - artifacts/manifest.csv
       - artifacts/labels.csv
       - artifacts/features
@@ -220,7 +248,7 @@ stages:
     outs: [artifacts/networks]
 
   calibrate:
-    desc: Choose each model's temperature and thresholds, without the fold that it is scored on
+    desc: Choose each model's temperature and thresholds, without the fold that it is scored on, and its exemplars
     cmd: python stages/calibrate.py
     deps:
       - stages/calibrate.py
@@ -229,9 +257,19 @@ stages:
       - requirements/network
       - src/skyfuse/engine
       - src/skyfuse/files.py
+      - src/skyfuse/labels/catalogue.py
+      - src/skyfuse/labels/faults.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/names.py
+      - src/skyfuse/labels/table.py
+      - src/skyfuse/labels/text.py
+      - src/skyfuse/labels/timed.py
+      - src/skyfuse/pipeline/composing/backdrops.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/networks
+      - src/skyfuse/pipeline/simulate/conditions.py
+      - src/skyfuse/pipeline/simulate/pictures
       - src/skyfuse/read
       - src/skyfuse/sensors
       - src/skyfuse/vocabulary.py
@@ -241,6 +279,8 @@ stages:
       - artifacts/inputs
       - artifacts/events.csv
       - artifacts/splits.csv
+      - artifacts/simulated
+      - artifacts/composed
       - artifacts/networks
     params: [classes]
     outs: [artifacts/models]
@@ -256,6 +296,8 @@ stages:
       - requirements/plots
       - src/skyfuse/engine
       - src/skyfuse/files.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/timed.py
       - src/skyfuse/output/text.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/evaluation
@@ -275,7 +317,7 @@ stages:
       - artifacts/splits.csv
       - artifacts/networks
       - artifacts/models
-    params: [classes, extract.features, train.start_from, paper.pool, evaluate]
+    params: [classes, extract.features, paper.pool, evaluate]
     # Outputs, so that `dvc metrics` and `dvc exp show` list only the summary.
     outs:
       - metrics/test.json: {cache: false}
@@ -346,6 +388,8 @@ stages:
       - requirements/plots
       - src/skyfuse/engine
       - src/skyfuse/files.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/timed.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/networks
@@ -380,6 +424,13 @@ stages:
       - requirements/plots
       - src/skyfuse/engine
       - src/skyfuse/files.py
+      - src/skyfuse/labels/catalogue.py
+      - src/skyfuse/labels/faults.py
+      - src/skyfuse/labels/following.py
+      - src/skyfuse/labels/names.py
+      - src/skyfuse/labels/table.py
+      - src/skyfuse/labels/text.py
+      - src/skyfuse/labels/timed.py
       - src/skyfuse/output
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/evaluation
@@ -421,5 +472,4 @@ stages:
       - artifacts/models
       - metrics/test.json
       - metrics/field.json
-    params: [train.start_from]
     outs: [artifacts/release]

@@ -6,7 +6,6 @@ ingest:
   public: true
   folds: 3
   validation_share: 0.08
-  allow_single_scene: false
   leave_out: []
   videos_per_label: null
   across_scenes: false
@@ -47,7 +46,6 @@ train:
   learning_rate: 0.004
   augment: true
   motion: true
-  start_from: null
 
 paper:
   pool: 20

@@ -21,7 +21,6 @@ from skyfuse.pipeline.params import Params
 from skyfuse.pipeline.plots import charts
 from skyfuse.pipeline.plots.mistakes import draw_mistakes
 from skyfuse.pipeline.training.run import HISTORY
-from skyfuse.pipeline.training.start import starting_path
 
 COLUMNS = ["name", "sensor", "scene", "fold", "distance", "label", "answer", "origin"]
 
@@ -31,8 +30,7 @@ def evaluate(params: Params) -> None:
     if params.is_paper:
         result = evaluate_paper(corpus, MODELS, params.paper.pool, params.evaluate)
     else:
-        start = starting_path(params.train.start_from) if params.train.start_from else None
-        result = evaluate_default(corpus, MODELS, start, params.evaluate)
+        result = evaluate_default(corpus, MODELS, params.evaluate)
     samples = benchmark(result.table)
     size = {name: result.size[name] for name in ("parameters", "gflops")}
     write_json(METRICS / "summary.json", headline(samples) | size)

@@ -19,8 +19,7 @@ def release(params: Params) -> None:
         return
     test, field = (json.loads((METRICS / f"{name}.json").read_text()) for name in ("test", "field"))
     _, info = read_model(shutil.copyfile(trained, RELEASED / SHIPPED.name))
-    fine_tuned = params.train.start_from is not None
-    card = model_card(info, read_manifest(MANIFEST), test, field, fine_tuned)
+    card = model_card(info, read_manifest(MANIFEST), test, field)
     (RELEASED / "MODEL_CARD.md").write_text(card, encoding="utf-8")
 
 

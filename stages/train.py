@@ -8,16 +8,13 @@ from skyfuse.pipeline.paper.training import train_paper
 from skyfuse.pipeline.params import Params
 from skyfuse.pipeline.training.model import Prepared, train_model
 from skyfuse.pipeline.training.run import train_all, work_folder
-from skyfuse.pipeline.training.start import starting_path
 
 
 def train(params: Params) -> None:
-    start = starting_path(params.train.start_from) if params.train.start_from else None
     corpus, features, seed = read_corpus(params), params.extract.sensors, params.seed
     settings = params.classes, features, params.train, params.paper, seed
     made = [path for folder in (PRETRAINED, SIMULATED, COMPOSED) for path in folder.iterdir()]
-    sources = [*sorted(made), *filter(None, [start])]
-    work = work_folder(corpus, settings, sources, CACHE)
+    work = work_folder(corpus, settings, sorted(made), CACHE)
     if params.is_paper:
         # It is only ever compared, so it has no release model. Each fold uses all cores in turn.
         trainer = partial(train_paper, corpus, settings=params.paper, seed=seed)

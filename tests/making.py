@@ -3,9 +3,14 @@
 import subprocess
 
 import numpy as np
+import onnx
 from imageio_ffmpeg import get_ffmpeg_exe
+from onnx.utils import Extractor
 
+from skyfuse.engine.graph import SEEN
+from skyfuse.engine.model_file import SHIPPED
 from skyfuse.read import Sound, open_recording
+from skyfuse.sensors.video.records import Appearance
 
 WIDTH, HEIGHT, FPS = 160, 128, 30
 LOSSLESS = "-c:v libx264 -preset ultrafast -qp 0 -pix_fmt yuv420p"
@@ -70,3 +75,8 @@ def cut(path, share=0.6):
     data = path.read_bytes()
     path.write_bytes(data[: int(share * len(data))])
     return path
+
+
+def shipped_backbone():
+    seen = [SEEN + name for name in Appearance.shapes()]
+    return Extractor(onnx.load(SHIPPED)).extract_model(["pictures"], seen).SerializeToString()

@@ -170,18 +170,6 @@ def test_a_training_parameter_reruns_training_and_what_follows(project):
     assert stale(project) == {"calibrate", "evaluate"}
 
 
-def test_replacing_the_starting_model_reruns_training(project, tmp_path):
-    shutil.copyfile(project / "artifacts/models/fold0.onnx", tmp_path / "start.onnx")
-    set_params(project, {"train.start_from": str(tmp_path / "start.onnx"), "split.only_fold": 0})
-    try:
-        dvc(project, "repro", "train")
-        assert "pretrain" not in stale(project)
-        shutil.copyfile(project / "artifacts/models/fold1.onnx", tmp_path / "start.onnx")
-        assert {"pretrain", "train"} <= stale(project)
-    finally:
-        (project / "data/start/model.onnx").unlink()
-
-
 def test_a_killed_run_is_finished_later_with_identical_metrics(project):
     tracked = [project / "metrics" / name for name in ("test.json", "kl.json")]
     before = [path.read_bytes() for path in tracked]

@@ -16,7 +16,7 @@ from skyfuse.engine.odds import Scale, log_evidence
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Change
 from skyfuse.pipeline.networks.layers import WIDTH
-from skyfuse.pipeline.networks.saving import untrained_fusion
+from skyfuse.pipeline.networks.untrained import untrained_fusion
 from skyfuse.read import Block
 from skyfuse.sensors.windows import windows
 

@@ -6,8 +6,7 @@ import onnx
 import pytest
 
 from skyfuse import Model, SkyfuseError
-from skyfuse.engine.model_file import FORMAT_VERSION, SHIPPED, read_model
-from skyfuse.pipeline.networks.saving import write_model
+from skyfuse.engine.model_file import FORMAT_VERSION, SHIPPED, read_model, write_model
 from skyfuse.sensors.sound.features import SoundFrontEnd, SoundRows
 
 

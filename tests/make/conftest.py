@@ -90,7 +90,6 @@ def project(tmp_path, monkeypatch):
         "plots/templates/curves.json": "{}",
         "recipes/paper.yaml": PAPER,
         "recipes/demo.yaml": "toy: {accuracy: 0.5}",
-        "recipes/finetune.yaml": "ingest: {public: false}",
         "recipes/tolerances.yaml": "accuracy: 0.02",
         "metrics/test.json": json.dumps({"data": "real", "accuracy": 0.9}),
         "metrics/field.json": json.dumps(
@@ -99,7 +98,6 @@ def project(tmp_path, monkeypatch):
         "plots/field.csv": FIELD,
         "recipes/field.csv": FIELD,
         "requirements/data/pins.txt": "",
-        "data/start/README.md": "",
         "data/outside.csv": "path,use\n",
         "data/catalogue.csv": "recording,sensor\n",
         "data/downloads.csv": "path,url,sha256\n",

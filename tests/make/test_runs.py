@@ -42,19 +42,6 @@ def test_without_recordings_the_demo_runs_and_replaces_nothing(project, monkeypa
     assert "on simulated recordings" in printed
 
 
-def test_finetune_reads_own_recordings_alone_and_a_failure_keeps_the_last_model(project):
-    (project / "data/own/drone.wav").touch()
-    runs.finetune(project)
-    tuned = figures(project / "build/finetune")
-    assert (tuned["own"], tuned["raw"]) == (["README.md", "drone.wav"], [])
-    assert tuned["params"]["ingest"]["public"] is False
-
-    (project / "stages/evaluate.py").write_text("raise SystemExit(1)")
-    with pytest.raises(SkyfuseError, match="dvc repro"):
-        runs.finetune(project)
-    assert (project / "build/finetune/model/model.onnx").read_text() == "weights"
-
-
 def test_a_misspelt_parameter_in_a_recipe_is_named(project):
     with pytest.raises(SkyfuseError, match=r"no parameter named toy\.acuracy"):
         set_params(project, {"toy.acuracy": 1})

@@ -2,11 +2,10 @@ import pandas as pd
 import pytest
 
 import skyfuse
-from skyfuse.engine.model_file import SHIPPED, read_model
+from skyfuse.engine.model_file import SHIPPED, read_model, write_model
 from skyfuse.files import file_digest
 from skyfuse.pipeline.evaluation.field import run_field
 from skyfuse.pipeline.evaluation.field_figures import field_figures, field_headline
-from skyfuse.pipeline.networks.saving import write_model
 from skyfuse.pipeline.plots.field_sheet import draw_field_mistakes
 from tools.simulated_corpus import simulate_outside
 

@@ -4,12 +4,13 @@ import pytest
 
 from making import write_video
 from scenery import sky
+from skyfuse.labels.following import follow
 from skyfuse.pipeline.corpus.extraction import cache
 from skyfuse.pipeline.corpus.extraction.empty import Region, empty_region
 from skyfuse.pipeline.corpus.extraction.views import extract_views
 from skyfuse.pipeline.corpus.labels import COLUMNS, label_windows, read_labels, write_labels
 from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.corpus.truth import UNBOXED, UNCLEAR, follow, track_truth
+from skyfuse.pipeline.corpus.truth import UNBOXED, track_truth
 from skyfuse.sensors.front_ends import FeatureSettings
 
 BOXES = np.array([(100 + frame, 50, 20, 20) for frame in range(120)])
@@ -19,7 +20,7 @@ def labels(*rows):
     return pd.DataFrame([(*row, *[np.nan] * (8 - len(row))) for row in rows], columns=list(COLUMNS))
 
 
-@pytest.mark.parametrize(("y", "label"), [(58, "drone"), (70, UNCLEAR), (150, "background")])
+@pytest.mark.parametrize(("y", "label"), [(58, "drone"), (70, "?"), (150, "background")])
 def test_a_track_is_labelled_by_the_box_that_it_follows(y, label):
     track = np.array([(106 + 6 * key, y - 2, 8, 8) for key in range(10)])
     assert follow(track, np.arange(120) / 30, BOXES, np.full(120, "drone"))[0] == label

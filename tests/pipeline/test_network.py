@@ -5,20 +5,19 @@ import numpy as np
 import pytest
 import torch
 
+from making import shipped_backbone
 from skyfuse.engine.graph import Graph
-from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model
+from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model, write_model
 from skyfuse.engine.runtime import Runtime, pad_tokens
 from skyfuse.pipeline.networks.backbone import Backbone
-from skyfuse.pipeline.networks.export import backbone_graph, backbone_of, load_network, to_graph
+from skyfuse.pipeline.networks.export import backbone_graph, load_network, to_graph
 from skyfuse.pipeline.networks.fusion import Fusion, Network
 from skyfuse.pipeline.networks.layers import WIDTH
-from skyfuse.pipeline.networks.saving import untrained_fusion, write_model
+from skyfuse.pipeline.networks.untrained import untrained_fusion
 from skyfuse.pipeline.paper.evaluation import paper_size
 from skyfuse.pipeline.training.loop import tensors
-from skyfuse.pipeline.training.start import draw_back, starting_network
 from skyfuse.sensors.front_ends import INPUTS, FeatureSettings
 from skyfuse.sensors.video.records import Appearance, PicturedTracks
-from skyfuse.vocabulary import SkyfuseError
 
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
 SENSOR_OF = {"track": "visible", "sound": "audio", "radar": "radar"}
@@ -26,7 +25,7 @@ SENSOR_OF = {"track": "visible", "sound": "audio", "radar": "radar"}
 
 @pytest.fixture(scope="module")
 def backbone():
-    return backbone_of(SHIPPED)
+    return shipped_backbone()
 
 
 def rows(kind, count=3):
@@ -78,11 +77,6 @@ def test_the_backbone_describes_a_track_in_onnx_as_in_torch_and_at_any_exposure(
         assert seen[name] == pytest.approx(values.detach().numpy(), rel=1e-3, abs=1e-3)
 
 
-def test_training_does_not_start_from_a_format_1_model():
-    with pytest.raises(SkyfuseError, match="It still predicts"):
-        load_network(Path(__file__).parents[1] / "formats" / "model-1" / "model.onnx")
-
-
 def test_every_weight_gets_a_gradient():
     network = Network(4)
     torch.nn.init.normal_(network.fusion.revise.weight, std=0.1)
@@ -112,24 +106,6 @@ def test_the_untrained_baseline_is_the_odds_rule_and_the_trained_one_is_not():
     )
     assert np.delete(plain, 1) == pytest.approx(rule, abs=1e-3)
     assert np.abs(trained - plain).max() > 0.1
-
-
-def test_a_new_class_leaves_the_known_ones_as_they_were():
-    old, info = load_network(SHIPPED)
-    new, start = starting_network("shipped", ["drone", "balloon", "background"], info.features)
-    with torch.no_grad():
-        before, after = (each.sound(**tensors(rows("sound")))[:, WIDTH:] for each in (old, new))
-    assert after[:, 0].numpy() == pytest.approx(before[:, 2].numpy(), abs=1e-4)
-    assert after[:, 1].max() < -5
-    assert (start.trained_on, start.calibration) == (info.trained_on, info.calibration)
-
-
-def test_fine_tuning_keeps_only_part_of_its_change():
-    network, info = load_network(SHIPPED)
-    before = network.radar.vote.bias.tolist()
-    network.radar.vote.bias.data += 1
-    draw_back(network, "shipped", info.classes)
-    assert network.radar.vote.bias.tolist() == pytest.approx(np.add(before, 0.35), abs=1e-5)
 
 
 def test_the_papers_network_is_counted_with_its_attention():

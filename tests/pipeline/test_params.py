@@ -21,7 +21,7 @@ def test_params_yaml_and_the_docs_list_every_parameter():
     assert [name for name in names if name.split(".")[-1] not in manual] == []
 
 
-@pytest.mark.parametrize("recipe", ["demo", "paper", "finetune"])
+@pytest.mark.parametrize("recipe", ["demo", "paper"])
 def test_each_recipe_is_valid_and_changes_something(tmp_path, recipe):
     (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text())
     set_params(tmp_path, read_recipe(ROOT, recipe))

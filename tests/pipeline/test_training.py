@@ -1,4 +1,4 @@
-"""Fine-tuning and the paper's recipe, on a user's few recordings."""
+"""Training, and the paper's recipe, on a user's few recordings."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,10 @@ import pytest
 import soundfile
 import torch
 
-from skyfuse.engine.model_file import SHIPPED, Calibration, read_model
+from making import shipped_backbone, write_video
+from scenery import sky
+from skyfuse.engine.model_file import Calibration
+from skyfuse.pipeline.composing.backdrops import composed_for
 from skyfuse.pipeline.composing.spectra import simulate_spectra
 from skyfuse.pipeline.composing.tracks import compose_tracks
 from skyfuse.pipeline.corpus.corpus import Corpus
@@ -24,9 +27,7 @@ from skyfuse.pipeline.corpus.splits import split_by_scene
 from skyfuse.pipeline.corpus.store import Store
 from skyfuse.pipeline.evaluation.calibration import TEMPERATURES, calibrate, held_out
 from skyfuse.pipeline.evaluation.evaluation import evaluate_default
-from skyfuse.pipeline.networks.export import backbone_of
 from skyfuse.pipeline.networks.fusion import Network
-from skyfuse.pipeline.networks.saving import write_model
 from skyfuse.pipeline.paper import training as paper
 from skyfuse.pipeline.paper.evaluation import evaluate_paper
 from skyfuse.pipeline.paper.features import extract_paper, z_score
@@ -42,8 +43,8 @@ from skyfuse.pipeline.params import (
 )
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
-from skyfuse.pipeline.training.labels import guess_targets
-from skyfuse.pipeline.training.model import Prepared, composed_for, train_model
+from skyfuse.pipeline.training.labels import guess_targets, label_rows
+from skyfuse.pipeline.training.model import Prepared, train_model
 from skyfuse.pipeline.training.pretraining import BACKBONE, SOUND
 from skyfuse.pipeline.training.run import train_all
 from skyfuse.sensors.front_ends import FeatureSettings
@@ -75,7 +76,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder, features = tmp_path_factory.mktemp("prepared"), FeatureSettings()
-    (folder / BACKBONE).write_bytes(backbone_of(SHIPPED))
+    (folder / BACKBONE).write_bytes(shipped_backbone())
     torch.manual_seed(0)
     torch.save(Network(len(CLASSES) - 1).sound.state_dict(), folder / SOUND)
     simulate_spectra(CLASSES, SimulateSettings(sound=12, radar=8), features, 0, folder / "spectra")
@@ -87,7 +88,7 @@ def corpus_of(site, out, prepared=None, copies=None, only_fold=None):
     """The paper's, unless something is `prepared`."""
     is_paper = prepared is None
     data, manifest = site
-    labels, settings = gather_labels(manifest, data, data / "cache"), FeatureSettings()
+    labels, settings = gather_labels(manifest, data, CLASSES, data / "cache"), FeatureSettings()
     samples = copy_up_to(manifest, copies) if copies else balance(manifest)
     extractor = extract_paper if is_paper else extract_views
     extract_corpus(manifest, labels, extractor, settings, data, data / "cache", out / "raw")
@@ -140,25 +141,35 @@ def test_a_model_learns_no_composed_scene_whose_backdrop_it_is_tested_on(site, p
     assert len(composed_for(corpus, "release", table)) == 5
 
 
-def test_fine_tuning_learns_a_new_class_and_counts_only_unseen_recordings(site, prepared, tmp_path):
+def test_a_class_of_ones_own_is_learnt(site, prepared, tmp_path):
     corpus = corpus_of(site, tmp_path, prepared, only_fold=0)
-    seen = corpus.manifest.query("fold == 0 and label == 'background'").content.iloc[0]
-    graph, info = read_model(SHIPPED)
-    write_model(tmp_path / "start.onnx", graph, info.model_copy(update={"trained_on": [seen]}))
-    settings = TrainSettings(
-        steps=StepSettings(sound=80, radar=2, fusion=2),
-        batch=8,
-        start_from=str(tmp_path / "start.onnx"),
-    )
+    settings = TrainSettings(steps=StepSettings(sound=80, radar=2, fusion=2), batch=8)
     train_model(corpus, "fold0", FeatureSettings(), settings, 0, prepared, tmp_path / "fold0.onnx")
-    start = tmp_path / "start.onnx"
-    figures = evaluate_default(corpus, tmp_path, start, QUICK).figures
+    figures = evaluate_default(corpus, tmp_path, QUICK).figures
     assert figures["by_class"]["balloon"]["recall"] == 1
-    assert figures["count"] == figures["starting_model"]["count"] == 6
-    assert figures["starting_model"]["recordings_left_out_as_seen"] == 1
-    assert figures["declared_events"]["count"] == 1
+    assert (figures["count"], figures["declared_events"]["count"]) == (7, 1)
     assert figures["by_sensor"] == {}
-    assert seen in read_model(tmp_path / "fold0.onnx")[1].trained_on
+
+
+def test_a_long_recording_teaches_only_what_its_label_files_mark(prepared, tmp_path):
+    for number, scene in enumerate(("gate", "roof", "yard")):
+        (folder := tmp_path / "own" / scene).mkdir(parents=True)
+        rng = np.random.default_rng(number)
+        soundfile.write(folder / "night.wav", rng.normal(0, 0.1, 12 * 8000), 8000)
+        (folder / "night.txt").write_text("3.5\t8\tdrone\n")
+        paths = [lambda i, y=60 + 9 * number: (20 + i, y), lambda i: (250 - i / 2, 200)]
+        write_video(folder / "day.mkv", sky(paths, frames=240))
+        boxes = (f"{i + 1},1,{13 + i},{53 + 9 * number},16,16,1\n" for i in range(135))
+        (folder / "day.txt").write_text("".join(boxes))
+        (folder / "day.audacity.txt").write_text("0\t4\tballoon\n")
+    manifest = build_manifest(tmp_path, CLASSES, IngestSettings(public=False), tmp_path / "cache")
+    corpus = corpus_of((tmp_path, manifest), tmp_path, prepared)
+    heard = label_rows(corpus, "sound", manifest.index[manifest.recording == "own/gate/night.wav"])
+    assert heard.label.fillna("?").str[0].tolist() == list("b?ddbb")
+    seen = label_rows(corpus, "track", manifest.index[manifest.recording == "own/gate/day.mkv"])
+    by_window = seen[seen.view == "whole"].fillna("?").groupby("window").label.agg(set)
+    both = {"balloon", "background"}
+    assert by_window.tolist() == [both, both, {"?"}, {"background"}]
 
 
 def test_the_papers_training_resumes_to_the_same_model(site, tmp_path, monkeypatch):

@@ -66,7 +66,7 @@ def test_extraction_on_a_cluster_gives_the_same_features(scheduler, tmp_path):
     simulate_corpus(data, clips=1, seconds=2, sensors=["audio", "thermal"], labels=labels)
     (data / "downloads.csv").write_text("path,url,sha256\n")
     manifest = build_manifest(data, labels, IngestSettings(), tmp_path / "cache")
-    known, stores = (manifest, gather_labels(manifest, data, tmp_path)), []
+    known, stores = (manifest, gather_labels(manifest, data, labels, tmp_path)), []
     for name, address in (("local", None), ("remote", scheduler)):
         out = tmp_path / name
         folders = data, tmp_path / f"{name}-cache", out

@@ -33,6 +33,9 @@ class Graph:
     def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, int]]:
         return Graph, (self._content, self._threads)
 
+    def metadata(self, key: str) -> str | None:
+        return self._session.get_modelmeta().custom_metadata_map.get(key)
+
     def run(self, outputs: list[str], feed: Mapping[str, np.ndarray]) -> list[np.ndarray]:
         return self._session.run(outputs, {**self._idle, **feed}, self._options)
 

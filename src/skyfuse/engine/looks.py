@@ -50,9 +50,8 @@ def form_opinions(runtime: Runtime, sensor: Sensor, windows: Sequence[Rows]) -> 
     if not windows:
         return []
     encoded = runtime.encode(sensor, windows[0].joined(windows))
-    flying = len(runtime.info.classes) - 1
     tokens = np.split(encoded, np.cumsum([len(rows) for rows in windows[:-1]], dtype=int))
-    rows = [_of_wholes(*each, flying) for each in zip(windows, tokens, strict=True)]
+    rows = [_of_wholes(*each, runtime.flying) for each in zip(windows, tokens, strict=True)]
     tokens = [own[kept] for own, kept in zip(tokens, rows, strict=True)]
     logits, of_rows = runtime.fuse([[(sensor, own)] for own in tokens])
     return [

@@ -18,7 +18,7 @@ from skyfuse.engine.results import Box, Note, Prediction, Progress, Rate, Track
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Reading, Sighting
 from skyfuse.read import Block, Source, Video, from_array, open_recording
-from skyfuse.read.limits import MIN_DURATION_S
+from skyfuse.read.limits import MIN_DURATION_S, check_rate
 from skyfuse.sensors.front_end import Camera
 from skyfuse.vocabulary import SENSORS, RecordingError, Sensor, SkyfuseError
 
@@ -51,8 +51,8 @@ class Model:
             raise SkyfuseError(f"sensor must be one of {', '.join(SENSORS)}, not {sensor!r}")
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise SkyfuseError(f"min_confidence must lie between 0 and 1, not {min_confidence}")
-        if rate is not None and not 0 < rate < math.inf:
-            raise RecordingError(f"the rate must be a positive number, not {rate}")
+        if rate is not None:
+            check_rate(rate)
 
         names = [str(each) if isinstance(each, str | PathLike) else "array" for each in inputs]
         sources = []

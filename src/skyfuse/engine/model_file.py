@@ -2,16 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from skyfuse.files import atomic
 from skyfuse.sensors.format1.settings import Format1Settings
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import SENSORS, Sensor, Settings, SkyfuseError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parents[1] / "release" / "model.onnx"
 LARGEST_BYTES = 500_000_000
 INFO_KEY, CHECKSUM_KEY = "skyfuse", "skyfuse_sha256"
@@ -36,7 +38,9 @@ class ModelInfo(Settings):
     """These choose the front ends, so a file is always fed as it was trained."""
     calibration: Calibration = Calibration()
     trained_on: list[str]
-    """The SHA-256 of each file and of its decoded content, a starting model's included."""
+    """The SHA-256 of each file and of its decoded content."""
+    added: int = 0
+    """How many of the classes, at their end, were taught and are unknown to the network."""
 
 
 def read_model(path: Path) -> tuple[bytes, ModelInfo]:
@@ -59,3 +63,23 @@ def read_model(path: Path) -> tuple[bytes, ModelInfo]:
             f"({FORMAT_VERSION}). Upgrade skyfuse."
         )
     return content, ModelInfo.model_validate_json(text)
+
+
+def write_model(
+    path: Path, graph: bytes, info: ModelInfo, entries: Mapping[str, str] | None = None
+) -> None:
+    """The graph's other metadata stay, unless `entries` replaces them."""
+    import onnx  # It is slow to load, and predicting does without.
+
+    def serialised(entries: Mapping[str, str]) -> bytes:
+        """Protocol buffers merge when joined, so these become the last of the metadata."""
+        own = [onnx.StringStringEntryProto(key=key, value=text) for key, text in entries.items()]
+        return onnx.ModelProto(metadata_props=own).SerializeToString()
+
+    model = onnx.load_from_string(graph)
+    kept = {e.key: e.value for e in model.metadata_props if e.key not in (INFO_KEY, CHECKSUM_KEY)}
+    del model.metadata_props[:]
+    described = {**kept, **(entries or {}), INFO_KEY: info.model_dump_json()}
+    body = model.SerializeToString() + serialised(described)
+    with atomic(path) as partial:
+        partial.write_bytes(body + serialised({CHECKSUM_KEY: hashlib.sha256(body).hexdigest()}))

@@ -8,6 +8,8 @@ from skyfuse.vocabulary import BACKGROUND
 
 DOUBT = 0.005
 """Added to every probability, so that no single window can outvote many."""
+IMPOSSIBLE, _RULED_OUT = -1e4, -16.0
+"""The logit and the evidence of a class that only other sensors were taught. It gets no doubt."""
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -17,7 +19,7 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def log_evidence(logits: np.ndarray) -> np.ndarray:
     """What windows are pooled by: their evidence is averaged."""
-    return np.log(softmax(logits) + DOUBT)
+    return np.where(logits > IMPOSSIBLE, np.log(softmax(logits) + DOUBT), _RULED_OUT)
 
 
 @dataclass(frozen=True)

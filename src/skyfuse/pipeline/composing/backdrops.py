@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.ingest.outside import BACKDROP, read_outside
+from skyfuse.pipeline.corpus.splits import TEST, TRAIN
 from skyfuse.pipeline.simulate.pictures.scenes import find_sky
 from skyfuse.read import Video, open_as_one
 from skyfuse.sensors.video.settings import FPS
@@ -49,3 +51,10 @@ def real_backdrops(manifest: pd.DataFrame, data: Path, with_photos: bool) -> lis
         *(Backdrop(data / "raw" / each.path, each.entry.fold or 0) for each in photos),
         *(Backdrop(data / row.path, row.fold, row.Index, row.sensor) for row in empty.itertuples()),
     ]
+
+
+def composed_for(corpus: Corpus, name: str, tracks: pd.DataFrame) -> pd.Series:
+    """The labels of the composed tracks whose backdrops are drawn, or are this model's to see."""
+    tested = corpus.manifest.fold[corpus.recordings(name, TEST)]
+    photo = (tracks.recording == DRAWN) & ~tracks.fold.isin(tested)
+    return tracks.label[photo | tracks.recording.isin(corpus.recordings(name, TRAIN))]

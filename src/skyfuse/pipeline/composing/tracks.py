@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from skyfuse.engine.graph import Graph
+from skyfuse.labels.following import follow, without_parts
 from skyfuse.pipeline.composing.backdrops import Backdrop
 from skyfuse.pipeline.corpus.store import StoreWriter
-from skyfuse.pipeline.corpus.truth import UNCLEAR, follow, without_parts
 from skyfuse.pipeline.simulate.pictures.flights import Flight
 from skyfuse.pipeline.simulate.pictures.scenes import compose, drawn_backdrop
 from skyfuse.pipeline.simulate.pictures.sprites import FLYERS
@@ -20,7 +20,7 @@ from skyfuse.sensors.video.front_end import CameraFrontEnd
 from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures, TrackInputs
 from skyfuse.sensors.video.settings import FPS, KEY_STEP, CameraSettings
 from skyfuse.sensors.windows import WINDOW_S, Span
-from skyfuse.vocabulary import BACKGROUND
+from skyfuse.vocabulary import BACKGROUND, UNSURE
 
 DRAWN_SHARE = 0.35
 SCENES_A_JOB = 8
@@ -68,8 +68,8 @@ def _compose(
         frames, flights = compose(*(real or drawn_backdrop(rng)), flyers, rng)
         camera = CameraFrontEnd(settings)
         found = label_tracks(tracks := camera.describe(frames), flights)
-        labels += found[found != UNCLEAR].tolist()
-        rows.append(camera.normalize(Span(0, WINDOW_S, 0), tracks)[found != UNCLEAR])
+        labels += found[found != UNSURE].tolist()
+        rows.append(camera.normalize(Span(0, WINDOW_S, 0), tracks)[found != UNSURE])
     return labels, _backbone(backbone).see(PicturedTracks.joined(rows)).astype(np.float16)
 
 
@@ -102,4 +102,4 @@ def _on_a_trail(boxes: np.ndarray, flight: Flight) -> str:
     along = behind.real.clip(0, abs(flight.trail))
     if np.mean(np.abs(behind - along) < 5 + sides / 4) < 0.5:
         return BACKGROUND
-    return flight.name if np.mean(np.abs(behind) < 4 + 0.75 * sides) > 0.5 else UNCLEAR
+    return flight.name if np.mean(np.abs(behind) < 4 + 0.75 * sides) > 0.5 else UNSURE

@@ -14,15 +14,16 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 
-from skyfuse.engine.model_file import Calibration, read_model
+from skyfuse.engine.lesson import EXEMPLARS_KEY, packed
+from skyfuse.engine.model_file import Calibration, read_model, write_model
 from skyfuse.engine.odds import softmax
 from skyfuse.engine.runtime import Runtime
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.events import Member
 from skyfuse.pipeline.corpus.splits import INNER, RELEASE, TEST, inner_models
-from skyfuse.pipeline.corpus.store import EMPTY
+from skyfuse.pipeline.corpus.store import EMPTY, Store
+from skyfuse.pipeline.evaluation.exemplars import choose_exemplars
 from skyfuse.pipeline.evaluation.scoring import Scorer, drone_segments
-from skyfuse.pipeline.networks.saving import write_model
 from skyfuse.pipeline.workers import run_all
 from skyfuse.sensors.front_ends import KINDS
 from skyfuse.vocabulary import BACKGROUND
@@ -48,14 +49,17 @@ class _Case(NamedTuple):
     empty: bool
 
 
-def calibrate_all(corpus: Corpus, networks: Path, out: Path) -> None:
+def calibrate_all(corpus: Corpus, networks: Path, made: Sequence[Path], out: Path) -> None:
+    """`made` are the stores of simulated and of composed rows, for the exemplars."""
     out.mkdir(parents=True, exist_ok=True)
     if not any(networks.glob("*.onnx")):  # The paper's network is scored as it is.
         for path in networks.glob("*.pt"):
             shutil.copyfile(path, out / path.name)
         return
     names = [name for name in corpus.models if not name.startswith(INNER)]
-    run_all("Calibrating", partial(_write, corpus, networks.absolute(), out.absolute()), names)
+    stores = [Store(folder.absolute()) for folder in made]
+    write = partial(_write, corpus, networks.absolute(), stores, out.absolute())
+    run_all("Calibrating", write, names)
 
 
 def held_out(corpus: Corpus, networks: Path, model: str) -> HeldOut:
@@ -124,7 +128,9 @@ def _errors(cases: Sequence[_Case], temperature: float, threshold: float) -> Err
     return Errors(mistakes, 3600 * drones / seconds)
 
 
-def _write(corpus: Corpus, networks: Path, out: Path, model: str) -> None:
+def _write(corpus: Corpus, networks: Path, made: list[Store], out: Path, model: str) -> None:
     graph, info = read_model(networks / f"{model}.onnx")
     calibration = calibrate(held_out(corpus, networks, model), info.calibration)
-    write_model(out / f"{model}.onnx", graph, info.model_copy(update={"calibration": calibration}))
+    exemplars = choose_exemplars(corpus, model, Runtime(graph, info), *made)
+    info = info.model_copy(update={"calibration": calibration})
+    write_model(out / f"{model}.onnx", graph, info, {EXEMPLARS_KEY: packed(exemplars)})

@@ -9,9 +9,7 @@ from skyfuse.engine.model_file import ModelInfo
 from skyfuse.pipeline.evaluation.figures import Figures
 
 
-def model_card(
-    info: ModelInfo, manifest: pd.DataFrame, test: Figures, field: Figures, fine_tuned: bool
-) -> str:
+def model_card(info: ModelInfo, manifest: pd.DataFrame, test: Figures, field: Figures) -> str:
     counts = manifest.groupby(["origin", "sensor", "label"]).scene.agg(["size", "nunique"])
     loader = FileSystemLoader(Path(__file__).parent)
     templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True)
@@ -21,5 +19,4 @@ def model_card(
         counts=counts.reset_index().to_numpy(),
         test=test,
         field=field,
-        fine_tuned=fine_tuned,
     )

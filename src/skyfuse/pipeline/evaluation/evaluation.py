@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from skyfuse.engine.model import Model
 from skyfuse.engine.model_file import read_model
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.events import SINGLE
@@ -16,14 +15,12 @@ from skyfuse.pipeline.corpus.store import SUMMARY, Summary
 from skyfuse.pipeline.evaluation.controls import backdrop_control
 from skyfuse.pipeline.evaluation.cost import default_seconds, default_size
 from skyfuse.pipeline.evaluation.event_results import event_figures
-from skyfuse.pipeline.evaluation.figures import Figures, grouped, summary
+from skyfuse.pipeline.evaluation.figures import Figures
 from skyfuse.pipeline.evaluation.finder import finder_figures
-from skyfuse.pipeline.evaluation.predictions import answer_recordings, try_model
-from skyfuse.pipeline.evaluation.results import benchmark, recording_figures
-from skyfuse.pipeline.evaluation.scoring import Scorer
+from skyfuse.pipeline.evaluation.predictions import try_model
+from skyfuse.pipeline.evaluation.results import recording_figures
 from skyfuse.pipeline.params import EvaluateSettings
 from skyfuse.pipeline.workers import run_all
-from skyfuse.vocabulary import SkyfuseError
 
 DETAILS = ["name", "origin", "sensor", "scene", "fold", "distance", "simulated"]
 
@@ -36,14 +33,10 @@ class Evaluation(NamedTuple):
     """The network's time for one sample."""
 
 
-def evaluate_default(
-    corpus: Corpus, models: Path, start: Path | None, settings: EvaluateSettings
-) -> Evaluation:
+def evaluate_default(corpus: Corpus, models: Path, settings: EvaluateSettings) -> Evaluation:
     names = corpus.tested_models
     tables = run_all("Scoring", partial(try_model, corpus, models.absolute()), names)
     table = pd.concat(tables, ignore_index=True)
-    if not (table.kind == SINGLE).any():
-        raise SkyfuseError("The starting model was trained on every test recording. Add new ones.")
     table = with_details(table, corpus)
     figures = recording_figures(table, corpus.classes, settings.resamples)
     figures |= event_figures(table, corpus.classes, settings.resamples)
@@ -54,8 +47,6 @@ def evaluate_default(
     backdrops = corpus.features.rows(SUMMARY, Summary).backdrop
     figures["backdrop_control"] = backdrop_control(without_outside(corpus.manifest), backdrops)
     figures["test_samples_with_a_copy_in_training"] = copied_share(corpus)
-    if start:
-        figures["starting_model"] = _starting_figures(corpus, start, table)
     first = models / f"{names[0]}.onnx"
     return Evaluation(table, figures, default_size(first), default_seconds(first))
 
@@ -77,15 +68,3 @@ def copied_share(corpus: Corpus) -> float:
         )
         copied.append(tested.isin(trained))
     return float(pd.concat(copied).mean())
-
-
-def _starting_figures(corpus: Corpus, start: Path, table: pd.DataFrame) -> Figures:
-    """The starting model on the very recordings that the new ones were scored on."""
-    recordings = corpus.manifest.loc[benchmark(table).recording]
-    answers = answer_recordings(Scorer(corpus, Model(start).runtime), recordings)
-    before = with_details(pd.DataFrame(answers), corpus)
-    offered = sum(len(corpus.recordings(model, TEST)) for model in corpus.tested_models)
-    return summary(before) | {
-        "by_sensor": grouped(before, "sensor"),
-        "recordings_left_out_as_seen": offered - int((table.kind == SINGLE).sum()),
-    }

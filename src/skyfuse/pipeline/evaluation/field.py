@@ -10,7 +10,7 @@ from skyfuse.engine.model import Model
 from skyfuse.engine.model_file import read_model
 from skyfuse.engine.results import Prediction
 from skyfuse.files import file_digest
-from skyfuse.pipeline.corpus.ingest.faults import raise_if_any
+from skyfuse.labels.faults import raise_if_any
 from skyfuse.pipeline.corpus.ingest.outside import FIELD, Excerpt, read_outside
 from skyfuse.pipeline.evaluation.predictions import prediction_row
 from skyfuse.pipeline.workers import run_all

@@ -18,7 +18,7 @@ from skyfuse.pipeline.corpus.splits import TEST
 from skyfuse.pipeline.corpus.store import EMPTY
 from skyfuse.pipeline.evaluation.controls import static_returns, uninformative_answers
 from skyfuse.pipeline.evaluation.scoring import Scorer, drone_segments, members_of
-from skyfuse.pipeline.networks.saving import untrained_fusion
+from skyfuse.pipeline.networks.untrained import untrained_fusion
 from skyfuse.vocabulary import BACKGROUND
 
 PRODUCT, ALONE, SUBSET = "product", "alone", "subset"
@@ -88,10 +88,8 @@ def _event_controls(scorer: Scorer, model: str) -> Iterator[Row]:
 
 
 def _events(scorer: Scorer, model: str, *kinds: str) -> Iterator[tuple[str, str, list[Member]]]:
-    unseen = set(scorer.unseen(model).index)
     for _, event in scorer.corpus.members(model, TEST, *kinds).groupby("event"):
-        if unseen.issuperset(event.recording):
-            yield event.kind.iloc[0], event.label.iloc[0], members_of(event)
+        yield event.kind.iloc[0], event.label.iloc[0], members_of(event)
 
 
 def _ask(scorer: Scorer, label: str, *members: Member) -> Row:

@@ -64,11 +64,9 @@ class Scorer:
         return self._looks[member]
 
     def unseen(self, model: str) -> pd.DataFrame:
-        """The manifest's rows in a model's test part, less any that a starting model had seen."""
+        """The manifest's rows in a model's test part."""
         if model not in self._unseen:
-            rows = self.corpus.manifest.loc[self.corpus.recordings(model, TEST)]
-            seen = rows[["sha256", "content"]].isin(set(self.info.trained_on)).any(axis=1)
-            self._unseen[model] = rows[~seen]
+            self._unseen[model] = self.corpus.manifest.loc[self.corpus.recordings(model, TEST)]
         return self._unseen[model]
 
     def background(self, rows: pd.DataFrame) -> list[Member]:

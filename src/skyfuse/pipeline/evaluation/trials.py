@@ -14,7 +14,7 @@ from skyfuse.files import digest
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
 from skyfuse.pipeline.corpus.manifest import without_outside
-from skyfuse.pipeline.evaluation.scoring import Scorer
+from skyfuse.pipeline.corpus.splits import TEST
 from skyfuse.read import Video, open_as_one
 from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.front_end import Camera, FrontEnd
@@ -71,10 +71,13 @@ def sample(
     corpus: Corpus, data: Path, models: Path, per_class: int, seconds: float
 ) -> Iterator[Trial]:
     models, data = models.absolute(), data.absolute()
+    # The opening of a recording that has spans may show nothing.
+    partial = set(corpus.labels.recording[corpus.labels.end_s.notna()])
     model_of = {
         recording: models / f"{model}.onnx"
         for model in corpus.tested_models
-        for recording in Scorer(corpus, Model(models / f"{model}.onnx").runtime).unseen(model).index
+        for recording in corpus.recordings(model, TEST)
+        if recording not in partial
     }
     # By a hash of their names: a sample that no one has picked, and the same in any file format.
     tested = without_outside(corpus.manifest.loc[list(model_of)])

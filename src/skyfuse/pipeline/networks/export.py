@@ -6,11 +6,11 @@ from pathlib import Path
 
 import onnx
 import torch
-from onnx import compose, numpy_helper, utils
+from onnx import compose, numpy_helper
 from torch import Tensor, nn
 
 from skyfuse.engine.graph import SEEN
-from skyfuse.engine.model_file import FORMAT_VERSION, ModelInfo, read_model
+from skyfuse.engine.model_file import ModelInfo, read_model
 from skyfuse.pipeline.networks.backbone import Backbone
 from skyfuse.pipeline.networks.fusion import Network
 from skyfuse.pipeline.networks.layers import WIDTH
@@ -58,11 +58,6 @@ def backbone_graph(backbone: Backbone) -> bytes:
     return own.SerializeToString()
 
 
-def backbone_of(path: Path) -> bytes:
-    model = onnx.load_from_string(_read_current(path)[0])
-    return utils.Extractor(model).extract_model(["pictures"], _SEEN).SerializeToString()
-
-
 def to_graph(network: Network, backbone: bytes) -> bytes:
     examples: dict[str, Tensor] = {}
     axes: dict[str, dict[int, str]] = {}
@@ -96,19 +91,8 @@ def to_graph(network: Network, backbone: bytes) -> bytes:
     return model.SerializeToString()
 
 
-def _read_current(path: Path) -> tuple[bytes, ModelInfo]:
-    graph, info = read_model(path)
-    if info.format_version != FORMAT_VERSION:
-        raise SkyfuseError(
-            f"{path} has model format {info.format_version}. It still predicts, but training "
-            f"starts only from format {FORMAT_VERSION}: tune the shipped model on the same "
-            "recordings."
-        )
-    return graph, info
-
-
 def load_network(path: Path) -> tuple[Network, ModelInfo]:
-    graph, info = _read_current(path)
+    graph, info = read_model(path)
     stored = {
         weight.name.removeprefix(PREFIX): torch.tensor(numpy_helper.to_array(weight))
         for weight in onnx.load_from_string(graph).graph.initializer
@@ -116,7 +100,5 @@ def load_network(path: Path) -> tuple[Network, ModelInfo]:
     network = Network(len(info.classes) - 1)
     missing = network.load_state_dict(stored, strict=False).missing_keys
     if any(not name.endswith("num_batches_tracked") for name in missing):
-        raise SkyfuseError(
-            f"{path} has other layers than this network, so it cannot be started from"
-        )
+        raise SkyfuseError(f"{path} has other layers than this network")
     return network.eval(), info

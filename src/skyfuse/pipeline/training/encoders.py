@@ -32,8 +32,6 @@ def fit_encoder(
             *fit_namer(encoder.namer, examples, validation, order[1:], settings, rng),
         ]
     taught = torch.tensor([name in examples.labels for name in order])
-    # A site without helicopters is no evidence that they sound different there.
-    ignored = -1e4 * ~taught * (settings.start_from is not None)
 
     def score(rows: Rows, labels: np.ndarray) -> tuple[Tensor, float]:
         targets = torch.tensor([order.index(label) for label in labels])
@@ -41,7 +39,7 @@ def fit_encoder(
             _, votes = encoder.opinions(**tensors(rows))
         else:
             votes = [encoder(**tensors(rows))[:, WIDTH:]]
-        logits = torch.stack([pad(each, (1, 0)) + ignored for each in votes])
+        logits = torch.stack([pad(each, (1, 0)) for each in votes])
         losses = torch.stack([cross_entropy(each, targets, taught) for each in logits])
         return losses.mean(), accuracy(logits.sum(dim=0), targets)
 

@@ -52,8 +52,6 @@ def fit_fusion(
         return []
     windows = _encode(network, moments, examples, rng)
     targets = torch.tensor([order.index(moment.label) for moment in moments])
-    taught = torch.isin(torch.arange(len(order)), targets)
-    ignored = -1e4 * ~taught * (settings.start_from is not None)
 
     restraints = torch.tensor([RESTRAINT[KINDS[sensor]] for sensor in SENSORS])
     weights = torch.tensor([WEIGHTS.get(name, 1.0) for name in order])
@@ -63,7 +61,7 @@ def fit_fusion(
         padded = pad_tokens([windows[index] for index in batch], WIDTH + len(order) - 1)
         tokens, sensors = map(torch.from_numpy, padded)
         log_odds, evidence = network.fusion(tokens, sensors)
-        logits = pad(log_odds, (1, 0)) + ignored
+        logits = pad(log_odds, (1, 0))
         revisions = (evidence - tokens[..., WIDTH:]).square().mean(dim=2) * restraints[sensors]
         # Not smoothed: sensors that agree should be allowed to be sure.
         loss = torch.nn.functional.cross_entropy(logits, targets[batch], weights)

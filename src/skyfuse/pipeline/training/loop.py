@@ -72,7 +72,6 @@ def fit(
         settings.learning_rate,
         lambda: score(*draw()),
         (lambda: score(*held)) if held else None,
-        keep_statistics=settings.start_from is not None,
     )
 
 
@@ -83,9 +82,7 @@ def run_steps(
     learning_rate: float,
     train: Step,
     validate: Step | None = None,
-    keep_statistics: bool = False,
 ) -> list[Progress]:
-    """`keep_statistics` freezes batch normalisation, which a few clips would throw off."""
     optimizer = torch.optim.AdamW(module.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer,
@@ -98,9 +95,6 @@ def run_steps(
     history, recent = [], []
     for step in range(1, steps + 1):
         module.train()
-        for layer in module.modules() if keep_statistics else ():
-            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                layer.eval()
         loss, right = train()
         optimizer.zero_grad()
         loss.backward()

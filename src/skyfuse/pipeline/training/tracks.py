@@ -38,7 +38,7 @@ def fit_detector(
         if next(steps) in turns:
             detector.eval()
             examples.favour_clutter(chances)
-            detector.train(settings.start_from is None)
+            detector.train()
         return examples.draw(LARGER_BATCH * settings.batch, rng)
 
     def score(rows: Rows, labels: np.ndarray) -> tuple[Tensor, float]:
@@ -61,8 +61,6 @@ def fit_namer(
     if not (flyers := examples.flyers()):
         return []
     taught = torch.tensor([name in flyers.labels for name in flying])
-    # A site without birds is no evidence that birds look different there.
-    ignored = -1e4 * ~taught * (settings.start_from is not None)
     for weights in () if settings.motion else namer.motion[-1].parameters():
         weights.requires_grad_(False).zero_()
 
@@ -70,7 +68,7 @@ def fit_namer(
         targets = torch.tensor([flying.index(label) for label in labels])
         _, votes, together = namer(tensors(rows))
         # Each vote must stand by itself, or the easiest one would be all that is learnt.
-        losses = [cross_entropy(v + ignored, targets, taught) for v in (*votes.unbind(1), together)]
+        losses = [cross_entropy(v, targets, taught) for v in (*votes.unbind(1), together)]
         return torch.stack(losses).mean(), accuracy(together, targets)
 
     held = validation and validation.flyers()
