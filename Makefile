@@ -2,7 +2,7 @@
 MIRROR ?= ../shared/data
 # Time steps that the paper's recipe pools into one. POOL=1 is the paper's own length.
 POOL ?=
-# A model to fine-tune in place of the shipped one.
+# A model to teach in place of the shipped one.
 FROM ?=
 # The runs to compare: revisions, DVC experiments, folders such as build/check, or the workspace.
 BEFORE ?= HEAD
@@ -12,7 +12,7 @@ PYTHON ?= python3
 INSTALLED := .venv/installed
 PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint lowest check compare paper paper-splits finetune bench soak ship
+.PHONY: all help install recordings demo test lint lowest check compare paper paper-splits finetune bench soak teaching ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -52,15 +52,19 @@ paper: recordings ## Run the paper's recipe, into metrics/paper.json
 paper-splits: recordings ## Run it under three splits, into metrics/paper_splits.json
 	@$(PROJECT) paper-splits $(if $(POOL),--pool "$(POOL)")
 
-finetune: $(INSTALLED) ## Adapt the shipped model to data/own, into build/finetune
+finetune: $(INSTALLED) ## Teach the shipped model data/own, into build/finetune
 	@$(PROJECT) finetune $(if $(FROM),--start "$(FROM)")
 
-bench: recordings soak ## Measure the speed and memory of predicting and watching
+bench: recordings soak ## Measure the speed and memory of predicting, watching and reviewing
 	.venv/bin/python -m tools.bench
 	.venv/bin/python -m tools.bench_watch
+	.venv/bin/python -m tools.bench_review
 
 soak: $(INSTALLED) ## Watch a simulated day, into metrics/engine.json
 	.venv/bin/python -m tools.soak
+
+teaching: all ## Measure what teaching gains and loses, into metrics/teaching.json
+	.venv/bin/python -m tools.bench_teach
 
 ship: ## Make the pipeline's last model the one that the package ships
 	mkdir -p src/skyfuse/release

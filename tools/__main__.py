@@ -7,6 +7,7 @@ import click
 
 from skyfuse.vocabulary import SkyfuseError
 from tools import check, compare, lowest, paper, runs
+from tools import finetune as own
 from tools.results import WORKSPACE
 
 ROOT = Path()
@@ -42,8 +43,8 @@ def demo() -> None:
 @commands.command()
 @click.option("--start", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def finetune(start: Path | None) -> None:
-    """Adapt the shipped model, or another, to data/own, in a scratch copy."""
-    runs.finetune(ROOT, start)
+    """Teach the shipped model, or another, what is in data/own."""
+    own.finetune(ROOT, start)
 
 
 @commands.command("check")

@@ -10,7 +10,6 @@ FIGURES = {
     "macro_f1": "Macro F1",
     **{f"by_sensor.{sensor}.macro_f1": f"  {sensor}" for sensor in SENSORS},
     **{f"own.by_sensor.{sensor}.macro_f1": f"  own {sensor}" for sensor in SENSORS},
-    "starting_model.macro_f1": "  before fine-tuning",
     "fused.macro_f1": "  composed events",
     "drone.recall": "Drones found",
     "drone.false_alarm_rate": "False drone alarms",

@@ -1,4 +1,4 @@
-"""Predicts with the built wheel and the oldest libraries that it allows, outside the checkout."""
+"""Works with the built wheel and the oldest libraries that it allows, outside the checkout."""
 
 import json
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import requests
 import soundfile
 
 from skyfuse.pipeline.simulate.radar import simulate_phase
@@ -47,6 +48,7 @@ def check_lowest(root: Path) -> None:
             if old.shape != new.shape or np.abs(old - new).max() > TOLERANCE:
                 raise SkyfuseError(f"{model} answers\n{old}\nwith the oldest libraries, not\n{new}")
         _watch(python, scratch)
+        _review_and_teach(python, scratch)
     print(f"The wheel gives the same answers with {', '.join(pins)}")
 
 
@@ -72,6 +74,25 @@ def _watch(python: Path, folder: Path) -> None:
         server.shutdown()
     if len(server.alerts) != 1 or not any(folder.glob("skyfuse-store/clips/*.mp4")):
         raise SkyfuseError("with the oldest libraries, a watched drone gets no alert or no clip")
+
+
+def _review_and_teach(python: Path, folder: Path) -> None:
+    """The watched drone is called a kite."""
+    command = python, "-m", "skyfuse", "review", "--listen", "0"
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+        assert server.stderr
+        try:
+            address, session = server.stderr.readline().split()[-1], requests.Session()
+            session.trust_env = False
+            session.get(f"{address}static/main.js").raise_for_status()
+            (event,) = session.get(f"{address}api/events").json()["events"]
+            session.post(f"{address}api/reviews", json={"labels": {event["id"]: "kite"}})
+        finally:
+            server.terminate()
+    _run(python, "-m", "skyfuse", "teach", "skyfuse-store", "--out", "site.onnx", folder=folder)
+    options = "predict", "sky/a.mp4", "--model", "site.onnx", "--json"
+    if json.loads(_run(python, "-m", "skyfuse", *options, folder=folder))["label"] != "kite":
+        raise SkyfuseError("with the oldest libraries, a reviewed event is not learnt")
 
 
 def _run(*command: str | Path, folder: Path) -> str:

@@ -13,7 +13,7 @@ from skyfuse.vocabulary import SkyfuseError
 from tools.recipe import Values, set_params
 
 FOLDERS = ("src", "stages", "recipes", "requirements", "plots/templates")
-FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", "params.yaml", "data/start/README.md")
+FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", "params.yaml")
 LISTINGS = ("data/catalogue.csv", "data/downloads.csv", "data/outside.csv")
 RESULTS = {"metrics": "metrics", "plots": "plots", "artifacts/release": "model"}
 
@@ -55,7 +55,7 @@ def experiment(root: Path, title: str, values: Values) -> str:
 
 def scratch_copy(root: Path, scratch: Path, values: Values | None = None) -> Path:
     """The pipeline of `root` with `values` set, and with no recordings, results or caches."""
-    for folder in (".dvc", "data/raw", "data/own", "data/start"):
+    for folder in (".dvc", "data/raw", "data/own"):
         (scratch / folder).mkdir(parents=True)
     for folder in FOLDERS:
         litter = shutil.ignore_patterns("__pycache__", "*.egg-info")

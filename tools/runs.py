@@ -1,12 +1,11 @@
-"""The pipeline on the real recordings, on simulated ones, and on the user's alone."""
+"""The pipeline, on the real recordings or on simulated ones."""
 
-import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools.download import DownloadError
 from tools.headline import headline
-from tools.pipeline import dvc, keep_results, lend_recordings, scratch_copy, shared_cache
+from tools.pipeline import dvc, keep_results, scratch_copy, shared_cache
 from tools.recipe import read_recipe, read_values
 from tools.recordings import get_recordings
 from tools.simulated_corpus import simulate_corpus, simulate_outside
@@ -42,21 +41,3 @@ def demo(root: Path) -> None:
         dvc(scratch, "repro")
         keep_results(scratch, results)
     print(headline(results))
-
-
-def finetune(root: Path, start: Path | None = None) -> None:
-    values = read_recipe(root, "finetune")
-    if start:
-        values["train.start_from"] = str(start.resolve())
-    results = root / "build" / "finetune"
-    with TemporaryDirectory(prefix="skyfuse-finetune-") as folder:
-        scratch = scratch_copy(root, Path(folder), values)
-        lend_recordings(root, scratch, "own")
-        dvc(scratch, "repro", cache=shared_cache(root))
-        keep_results(scratch, results)
-    print(headline(results))
-    test = json.loads((results / "metrics" / "test.json").read_text())
-    if test["macro_f1"] < test.get("starting_model", test)["macro_f1"]:
-        print("The starting model did better on your held-out scenes. Keep it, or add recordings.")
-    model = results / "model" / "model.onnx"
-    print(f"Use the new model with: .venv/bin/skyfuse predict --model {model} RECORDING")

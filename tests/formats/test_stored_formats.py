@@ -11,13 +11,19 @@ import pytest
 import frozen_recordings
 import skyfuse
 from skyfuse.engine.model_file import FORMAT_VERSION
-from skyfuse.pipeline.corpus.ingest.catalogue import Entry, read_catalogue
+from skyfuse.files import file_digest
+from skyfuse.labels.catalogue import Entry, read_catalogue
 from skyfuse.site.alerts.outbox import Outbox
 from skyfuse.site.settings import SITE_VERSION, ClipSettings
 from skyfuse.site.site_file import SiteFile
 from skyfuse.site.sources.ledger import Ledger, Version
-from skyfuse.site.store.database import MIGRATIONS
+from skyfuse.site.store.database import MIGRATIONS, Database
+from skyfuse.site.store.models import Models
+from skyfuse.site.store.sources import known_sources, stored_picture
 from skyfuse.site.store.store import Store
+from skyfuse.site.teach.course import Course
+from skyfuse.site.teach.material import from_folder
+from skyfuse.site.teach.teaching import teach
 
 HERE = Path(__file__).parent
 FORMATS = range(1, FORMAT_VERSION + 1)
@@ -113,3 +119,25 @@ def test_a_stored_store_keeps_its_events_its_files_and_its_alerts(version, tmp_p
     outbox.run()
     store.close()
     assert sent == ["Drone at recorder"]
+
+
+def test_a_store_keeps_its_masks_its_pictures_and_its_model(tmp_path):
+    database = Database(shutil.copytree(HERE / "store-2", tmp_path / "store"), create=False)
+    (source,) = known_sources(database)
+    assert (source["name"], source["masks"]) == ("recorder", [[[0, 0.8], [1, 0.8], [1, 1]]])
+    assert stored_picture(database, "recorder").startswith(b"\xff\xd8")
+    models, taught = Models(database), HERE / "model-3" / "model.onnx"
+    assert [choice.name for choice in models.history()] == ["site.onnx", "the shipped model"]
+    assert models.to_start_with(taught) == database.folder / f"models/{file_digest(taught)}.onnx"
+
+
+def test_a_format_3_model_is_taught_further_and_keeps_its_lessons(recordings, tmp_path):
+    (tmp_path / "site" / "hiss").mkdir(parents=True)
+    shutil.copy(recordings / "hiss.wav", tmp_path / "site" / "hiss")
+    course = Course(HERE / "model-3" / "model.onnx")
+    teach(course, from_folder(tmp_path / "site", CLASSES, print), tmp_path / "m.onnx", 1, print)
+    model, names = (
+        skyfuse.Model(tmp_path / "m.onnx"),
+        ("hiss.wav", "rotor.wav", "thermal-quadcopter.mkv"),
+    )
+    assert [model.predict(recordings / name).label for name in names] == ["hiss", "mill", "kite"]

@@ -7,10 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 _NAME = re.compile(r"\.skyfuse-[0-9a-f]{32}")
 _LOCK = ".lock"
+
+
+def is_locked(lock: Path) -> bool:
+    try:
+        FileLock(lock, blocking=False).acquire().lock.release()
+    except Timeout:
+        return True
+    return False
 
 
 @contextmanager
@@ -18,10 +26,10 @@ def staging_folder(out: Path) -> Iterator[Path]:
     """Its lock ends with the process, which is how another run knows that it is abandoned."""
     for other in out.iterdir():
         if _NAME.fullmatch(other.name) and not other.is_symlink() and (other / _LOCK).exists():
-            # The error may be a timeout, while its run goes on, or that it is another user's.
+            # It may be another user's.
             with suppress(OSError):
-                FileLock(other / _LOCK, blocking=False).acquire().lock.release()
-                shutil.rmtree(other)
+                if not is_locked(other / _LOCK):
+                    shutil.rmtree(other)
     folder = out.absolute() / f".skyfuse-{uuid.uuid4().hex}"
     try:
         with FileLock(folder / _LOCK):

@@ -4,11 +4,12 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from skyfuse.site.store.events import Event
-from skyfuse.vocabulary import SkyfuseError
+from skyfuse.vocabulary import RecordingError, SkyfuseError
 
 FILE = "events.sqlite"
 APPLICATION_ID = int.from_bytes(b"SkyF")
@@ -38,10 +39,24 @@ MIGRATIONS = [
         id TEXT NOT NULL, receiver TEXT NOT NULL, alert TEXT NOT NULL, PRIMARY KEY (id, receiver)
     );
     CREATE TABLE alerted (subject TEXT PRIMARY KEY, time REAL NOT NULL);
+    """,
     """
+    ALTER TABLE events ADD COLUMN said TEXT NOT NULL DEFAULT '{}';
+    CREATE INDEX events_to_list ON events (start, id, "end", label, sky, sources);
+    CREATE TABLE reviews (
+        event TEXT PRIMARY KEY, label TEXT NOT NULL, time REAL NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE sources (
+        name TEXT PRIMARY KEY, state TEXT, detail TEXT, since REAL, pictured REAL,
+        is_camera INTEGER,
+        masks TEXT NOT NULL DEFAULT '[]', fixed_masks TEXT NOT NULL DEFAULT '[]', picture BLOB
+    );
+    CREATE TABLE models (model TEXT NOT NULL, name TEXT NOT NULL, time REAL NOT NULL);
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    """,
 ]
-_COLUMNS = "id sky start end label confidence model state sources sensors file start_s tracks"
-_LISTS = ("sources", "sensors", "tracks")
+_COLUMNS = "id sky start end label confidence model state sources sensors file start_s tracks said"
+_LISTS = ("sources", "sensors", "tracks", "said")
 Statement = tuple[str, Sequence[Any]]
 
 
@@ -66,6 +81,19 @@ class Database:
             for statement in statements:
                 self._db.execute(*statement)
 
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """No other process writes until this block's first `write`, or its end."""
+        with self._lock, self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def inside(self, name: str) -> Path:
+        """A file that the database lists. A store may come from anyone, so it is not trusted."""
+        if not (path := (self.folder / name).resolve()).is_relative_to(self.folder.resolve()):
+            raise RecordingError("it lies outside the store")
+        return path
+
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock:
             return self._db.execute(query, values).fetchall()
@@ -89,17 +117,21 @@ class Database:
         """Those that overlap that time, and have any of the sources or skies and of the labels."""
         among = "IN (SELECT value FROM json_each(?))"
         named = f"(sky {among} OR EXISTS (SELECT 1 FROM json_each(sources) WHERE value {among}))"
+        reviewed = "coalesce((SELECT label FROM reviews WHERE event = id), label)"
         wanted: dict[str, list[Any]] = {
             '"end" >= ?': [since] * (since is not None),
             "start < ?": [until] * (until is not None),
             named: [json.dumps(sources)] * 2 * bool(sources),
-            f"lower(label) {among}": [json.dumps([each.lower() for each in labels])] * bool(labels),
+            f"lower({reviewed}) {among}": [json.dumps([each.lower() for each in labels])]
+            * bool(labels),
         }
         where = " AND ".join(test for test, values in wanted.items() if values)
         return self.events(where or "1", *(value for own in wanted.values() for value in own))
 
     def with_media(self, event: Event) -> Event:
         rows = self.rows("SELECT * FROM media WHERE event = ? AND bytes ORDER BY rowid", event.id)
+        reviews = self.rows("SELECT label FROM reviews WHERE event = ?", event.id)
+        event.review = reviews[0][0] if reviews else None
         event.snapshot = next((row["path"] for row in rows if row["kind"] == "snapshot"), None)
         event.clips = [
             {name: row[name] for name in ("source", "path", "start")}
@@ -128,7 +160,13 @@ class Database:
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.execute("PRAGMA journal_mode = WAL")
             marks = f"PRAGMA user_version = {number}; PRAGMA application_id = {APPLICATION_ID}"
-            self._db.executescript(f"BEGIN IMMEDIATE; {script}; {marks}; COMMIT")
+            try:
+                self._db.executescript(f"BEGIN IMMEDIATE; {script}; {marks}; COMMIT")
+            except sqlite3.OperationalError:
+                self._db.rollback()
+                # Unless another process was quicker.
+                if self.rows("PRAGMA user_version")[0][0] < number:
+                    raise
 
 
 def saving(event: Event) -> Statement:

@@ -10,6 +10,10 @@ def utc_text(time_s: float) -> str:
     return datetime.fromtimestamp(time_s, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
+def event_id(start: float, mark: str) -> str:
+    return f"{datetime.fromtimestamp(start, UTC):%Y%m%dT%H%M%SZ}-{mark}"
+
+
 @dataclass
 class Event:
     """One pass. Times are seconds since 1970, UTC, and paths start from the store."""
@@ -29,6 +33,10 @@ class Event:
     file: str | None = None
     start_s: float = 0.0
     """From the start of its file, or of its first source's connection."""
+    said: dict[str, dict[str, float]] = field(default_factory=dict)
+    """The probabilities that each sensor gave by itself."""
+    review: str | None = None
+    """The label that the user gave it."""
     snapshot: str | None = None
     clips: list[dict[str, Any]] = field(default_factory=list)
 

@@ -1,4 +1,7 @@
-"""Keeps snapshots and clips within their limits. Only files that the database lists are deleted."""
+"""Keeps snapshots and clips within their limits. Only files that the database lists are deleted.
+
+Those of reviewed events are never deleted, and do not count.
+"""
 
 import shutil
 import sqlite3
@@ -12,28 +15,32 @@ from skyfuse.site.store.database import Database
 KEPT_FREE_BYTES, KEPT_FREE_SHARE = 200 * 2**20, 0.1
 """Whichever is less: for the events themselves, and for whatever else uses the disk."""
 DAY_S, SNAPSHOTS_GB = 86_400, 1
+_SPARE = "FROM media WHERE event NOT IN (SELECT event FROM reviews)"
 
 
 class Shelf:
-    def __init__(self, database: Database, limits: ClipSettings) -> None:
+    def __init__(self, database: Database, limits: ClipSettings | None) -> None:
+        """Without `limits` it deletes nothing."""
         self._database, self._limits, self._lock = database, limits, threading.Lock()
 
     @property
     def wants_clips(self) -> bool:
-        return self._limits.max_gb > 0
+        return not self._limits or self._limits.max_gb > 0
 
     def has_room(self) -> bool:
         return self._spare() > 0.5
 
     def prune(self) -> None:
         """The oldest clips go first. Snapshots go only if they alone pass the size limit."""
+        if not self._limits:
+            return
         with self._lock, suppress(sqlite3.OperationalError, OSError):
-            sums = self._database.rows("SELECT kind, total(bytes) FROM media GROUP BY kind")
+            sums = self._database.rows(f"SELECT kind, total(bytes) {_SPARE} GROUP BY kind")
             # With clips turned off, snapshots are still kept.
             over = sum(size for _, size in sums) - (self._limits.max_gb or SNAPSHOTS_GB) * 1e9
             oldest = time.time() - self._limits.max_days * DAY_S
             for kind in ("clip", "snapshot"):
-                query = "SELECT * FROM media WHERE kind = ? AND bytes ORDER BY made LIMIT 1"
+                query = f"SELECT * {_SPARE} AND kind = ? AND bytes ORDER BY made LIMIT 1"
                 while rows := self._database.rows(query, kind):
                     due = rows[0]["made"] < oldest or self._spare() < 1
                     if over <= 0 and not (due and kind == "clip"):
@@ -43,10 +50,13 @@ class Shelf:
 
     def _delete(self, row: sqlite3.Row) -> None:
         path = self._database.folder / row["path"]
-        # What has another size is no longer ours.
-        if path.is_file() and path.lstat().st_size == row["bytes"]:
-            path.unlink()
-        self._database.write(("DELETE FROM media WHERE path = ?", [row["path"]]))
+        with self._database.alone():
+            # It may have been reviewed this very moment.
+            if self._database.rows(f"SELECT 1 {_SPARE} AND path = ?", row["path"]):
+                # What has another size is no longer ours.
+                if path.is_file() and path.lstat().st_size == row["bytes"]:
+                    path.unlink()
+                self._database.write(("DELETE FROM media WHERE path = ?", [row["path"]]))
 
     def _spare(self) -> float:
         """What is free, over what should be."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from skyfuse.output.staging import is_locked
 from skyfuse.site.settings import ClipSettings
 from skyfuse.site.store.database import Database, Statement
 from skyfuse.site.store.shelf import Shelf
@@ -19,12 +20,18 @@ MOST_UNSAVED = 5000
 
 
 class Store:
-    def __init__(self, folder: Path, limits: ClipSettings, report: Callable[[str | None], None]):
-        """`report` is told why the store cannot be written, and None when it can again."""
+    def __init__(
+        self, folder: Path, limits: ClipSettings | None, report: Callable[[str | None], None]
+    ) -> None:
+        """`report` is told why the store cannot be written, and None when it can again.
+
+        Only its one watch has `limits`. Whoever else adds events deletes nothing.
+        """
         folder.mkdir(parents=True, exist_ok=True)
         self._watching = FileLock(folder / LOCK, thread_local=False)
         try:
-            self._watching.acquire(timeout=2)
+            if limits:
+                self._watching.acquire(timeout=2)
         except Timeout:
             raise SkyfuseError(f"another skyfuse is watching with the store {folder}") from None
         self.database = Database(folder, create=True)
@@ -58,8 +65,5 @@ class Store:
 
 def is_watched(folder: Path) -> bool:
     with suppress(OSError):
-        try:
-            FileLock(folder / LOCK, blocking=False).acquire().lock.release()
-        except Timeout:
-            return True
+        return is_locked(folder / LOCK)
     return False

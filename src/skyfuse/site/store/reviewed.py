@@ -1,0 +1,111 @@
+"""A store's reviewed events as labelled recordings: to teach from, or to write as a folder."""
+
+import math
+import re
+import shutil
+import wave
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skyfuse.labels.boxes import Box, Frames, mot_text
+from skyfuse.labels.catalogue import Entry
+from skyfuse.labels.folders import Labelled
+from skyfuse.labels.marks import Marks
+from skyfuse.labels.spans import Span, audacity_text
+from skyfuse.output.film import SOUND_RATE
+from skyfuse.output.staging import staging_folder
+from skyfuse.read import Sound, Video, open_as_one, open_recording
+from skyfuse.site.store.database import Database
+from skyfuse.site.store.events import Event, utc_text
+from skyfuse.vocabulary import BACKGROUND, CAMERAS, UNSURE, RecordingError, SkyfuseError
+
+
+def reviewed_clips(database: Database, warn: Callable[[str], None]) -> Iterator[Labelled]:
+    """One for each sensor that noticed an event. What lies before and after it stays unlabelled."""
+    lacking = []
+    for event in list(database.events("id IN (SELECT event FROM reviews)")):
+        found: list[Labelled] = []
+        for clip in (each for each in event.clips if each["source"] in event.sources):
+            try:
+                found += _labelled(database.inside(clip["path"]), event, clip)
+            except RecordingError as error:
+                warn(f"Skipped {clip['path']}: {error}")
+        lacking += [] if found else [event.id]
+        yield from found
+    if lacking:
+        warn(f"Skipped {len(lacking)} reviewed events that have no clip, such as {lacking[0]}")
+
+
+def export_reviewed(database: Database, out: Path, warn: Callable[[str], None]) -> int:
+    """As label folders, with a scene for each sky and day. Returns how many recordings."""
+    out.mkdir(parents=True, exist_ok=True)
+    if any(each.name != "README.md" and not each.name.startswith(".") for each in out.iterdir()):
+        raise SkyfuseError(f"{out} is not empty, and a label in it might no longer hold")
+    count = 0
+    with staging_folder(out) as staging:
+        for count, each in enumerate(reviewed_clips(database, warn), 1):  # noqa: B007
+            _write(each, staging / each.entry.label / each.entry.scene / each.entry.sensor)
+        for folder in filter(Path.is_dir, list(staging.iterdir())):
+            folder.rename(out / folder.name)
+    return count
+
+
+def _labelled(path: Path, event: Event, clip: dict[str, Any]) -> Iterator[Labelled]:
+    assert event.review
+    late_s, sources = event.start - clip["start"], open_recording(path)
+    length_s = sources[0].duration_s or math.inf
+    during = Span(max(late_s, 0), min(event.end - clip["start"], length_s), event.review)
+    if during.end_s <= during.start_s:
+        return
+    spans = [Span(0, during.start_s, UNSURE), during, Span(during.end_s, length_s, UNSURE)]
+    spans = [span for span in spans if span.start_s < span.end_s < math.inf]
+    # One word of letters, so that a sky called `bird feeder` suggests no label.
+    sky = re.sub(r"[\W_\d]", "", event.sky.lower())[:60] + re.sub(r"\D", "", event.sky)[:20]
+    scene = f"{utc_text(event.start)[:10]}-at{sky}"
+    cameras = [sensor for sensor in event.sensors if sensor in CAMERAS]
+    for source in sources:
+        sensor, frames = source.sensor, None
+        if isinstance(source, Video):
+            sensor = sensor if sensor in cameras else next(iter(cameras), sensor)
+            frames = _frames(event, clip["source"], late_s, source)
+        if sensor in event.sensors:
+            entry = Entry(f"{path.stem}/{sensor}", sensor, event.review, scene, event=event.id)
+            yield Labelled(entry, path, Marks(spans, frames))
+
+
+def _frames(event: Event, source: str, late_s: float, video: Video) -> Frames | None:
+    """The review is of the tracks that gave the event its name. Any others teach nothing."""
+    tracks = [track for track in event.tracks if track["source"] == source]
+    if event.review == BACKGROUND or not any(each["label"] == event.label for each in tracks):
+        return None
+    found, last = Frames(), int((video.duration_s or 0) * video.fps)
+    for track in tracks:
+        times_s, *sides = np.array(track["boxes"]).T
+        size = video.width, video.height
+        scale = np.tile(np.divide(size, track.get("size", size)), 2)
+        first, final = np.rint((times_s[[0, -1]] + late_s) * video.fps).astype(int)
+        for frame in range(max(first, 0), min(final, last) + 1):
+            place = [np.interp(frame / video.fps - late_s, times_s, side) for side in sides]
+            box = Box("" if track["label"] == event.label else UNSURE, *(place * scale))
+            found.boxes.setdefault(frame, []).append(box)
+    return found if found.boxes else None
+
+
+def _write(recording: Labelled, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    path, marks = folder / recording.path.name, recording.marks
+    if recording.entry.sensor == "audio":
+        sound, path = open_as_one(recording.path, "audio"), path.with_suffix(".wav")
+        assert isinstance(sound, Sound)
+        samples = np.concatenate(list(sound.blocks(SOUND_RATE)))
+        with wave.open(str(path), "wb") as file:
+            file.setparams((samples.shape[1], 4, SOUND_RATE, 0, "NONE", ""))
+            file.writeframes((samples.astype(float).clip(-1, 1) * (2**31 - 1)).astype("<i4").data)
+    else:
+        shutil.copyfile(recording.path, path)
+    Path(f"{path}.audacity.txt").write_text(audacity_text(marks.spans), "utf-8")
+    if marks.frames:
+        Path(f"{path}.mot.txt").write_text(mot_text(marks.frames), "utf-8")

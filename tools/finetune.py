@@ -1,0 +1,42 @@
+"""Teaches a model what is in data/own."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from skyfuse.engine.model_file import SHIPPED
+from skyfuse.files import write_json
+from skyfuse.machine import limit_cores
+from skyfuse.pipeline.corpus.ingest.field_guard import keep_field_out
+from skyfuse.pipeline.corpus.ingest.manifest import describe
+from skyfuse.pipeline.corpus.ingest.outside import read_outside
+from skyfuse.site.teach.course import Course
+from skyfuse.site.teach.material import from_folder
+from skyfuse.site.teach.teaching import teach
+from skyfuse.site.teach.verdict import Verdict, macro_f1
+from tools.pipeline import shared_cache
+from tools.recipe import read_values
+
+
+def finetune(root: Path, start: Path | None = None) -> None:
+    """`skyfuse teach`, behind the pipeline's guard against field recordings."""
+    course, data = Course(start or SHIPPED), root / "data"
+    classes = read_values(root / "params.yaml").get("classes", [])
+    material = from_folder(data / "own", [*course.start.info.classes, *classes], print)
+    found = [(item.recording.entry, item.recording.path) for item in material.items]
+    cache = shared_cache(root)
+    keep_field_out(describe(found, data, cache), read_outside(data), data, cache)
+    results = root / "build" / "finetune"
+    with TemporaryDirectory(prefix="skyfuse-finetune-") as folder:
+        model = Path("model", SHIPPED.name)
+        verdict = teach(course, material, folder / model, limit_cores(None), print)
+        write_json(Path(folder, "metrics", "test.json"), _figures(verdict))
+        shutil.rmtree(results, ignore_errors=True)
+        shutil.copytree(folder, results)
+    print(verdict.text(), f"The new model is {results / model}", sep="\n")
+
+
+def _figures(verdict: Verdict) -> dict[str, Any]:
+    before, after = (macro_f1(verdict.labels, each) for each in (verdict.before, verdict.after))
+    return {"macro_f1": after, "starting_model": {"macro_f1": before}, **verdict.to_dict()}
