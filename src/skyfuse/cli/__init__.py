@@ -4,6 +4,8 @@ import click
 
 from skyfuse.cli.events import events
 from skyfuse.cli.predict import predict
+from skyfuse.cli.review import review
+from skyfuse.cli.teach import teach, use
 from skyfuse.cli.watch import test_alert, watch
 
 
@@ -13,5 +15,5 @@ def main() -> None:
     """Tell what is in the sky from sound, thermal video, colour video and radar."""
 
 
-for command in (predict, watch, events, test_alert):
+for command in (predict, watch, events, review, teach, use, test_alert):
     main.add_command(command)

@@ -35,6 +35,15 @@ rate_option = click.option(
     help="Time steps a second in radar files, or frames in bare video streams. "
     "Default: what the file states, or else 1000 and 25.",
 )
+store_option = click.option(
+    "--store", type=click.Path(path_type=Path), default="skyfuse-store", show_default=True
+)
+listen_option = click.option(
+    "--listen",
+    metavar="[HOST:]PORT",
+    help="Serve the review page here, or `off`. Default: 127.0.0.1:8470. Any address but "
+    "loopback needs SKYFUSE_PASSWORD.",
+)
 model_option = click.option(
     "--model",
     "model_path",
@@ -48,8 +57,15 @@ def blame(option: str) -> Iterator[None]:
     try:
         yield
     except (SkyfuseError, OSError) as error:
-        lines = "\n".join(map(printable, str(error).split("\n")))
-        raise click.BadParameter(lines, param_hint=option) from error
+        raise click.BadParameter(lines_of(error), param_hint=option) from error
+
+
+def lines_of(error: Exception) -> str:
+    return "\n".join(map(printable, str(error).split("\n")))
+
+
+def abort() -> None:
+    raise KeyboardInterrupt
 
 
 @contextmanager

@@ -13,12 +13,12 @@ from typing import Any
 
 import click
 
-from skyfuse.cli.common import PIPE_CLOSED, blame
+from skyfuse.cli.common import PIPE_CLOSED, blame, store_option
 from skyfuse.output.terminal import echo
 from skyfuse.output.text import clock, printable, spreadsheet_cell
 from skyfuse.vocabulary import SkyfuseError
 
-COLUMNS = "id start end sky sources label confidence state snapshot clip model".split()  # noqa: SIM905
+COLUMNS = "id start end sky sources label confidence state snapshot clip model review".split()  # noqa: SIM905
 _ROW = "{:<20} {:>9}  {:<12} {:>10}  {:<26} {}"
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -38,9 +38,7 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
 
 
 @click.command()
-@click.option(
-    "--store", type=click.Path(path_type=Path), default="skyfuse-store", show_default=True
-)
+@store_option
 @click.option("--since", metavar="TIME", callback=_moment, help="In UTC, or an age such as 2h.")
 @click.option("--until", metavar="TIME", callback=_moment, help="The same.")
 @click.option("--source", "sources", multiple=True, help="A source or a sky. May be repeated.")
@@ -93,6 +91,7 @@ def _table_row(record: dict[str, Any]) -> str:
         record["label"],
         f"{record['confidence']:.0%}",
         record["id"],
-        " + ".join(record["sources"]),
+        " + ".join(record["sources"])
+        + (f"  reviewed: {record['review']}" * bool(record["review"])),
     )
     return printable(_ROW.format(f"{record['start'][:19]}Z", length, *said))

@@ -15,6 +15,7 @@ import click
 from skyfuse.cli.common import (
     INTERRUPTED,
     PIPE_CLOSED,
+    abort,
     blame,
     model_option,
     not_nan,
@@ -22,15 +23,16 @@ from skyfuse.cli.common import (
     rate_option,
     sensor_option,
 )
-from skyfuse.files import WriteError
+from skyfuse.files import WriteError, file_digest
 from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import Terminal, warn
-from skyfuse.output.text import printable
+from skyfuse.output.text import printable, title
 from skyfuse.vocabulary import Sensor, SkyfuseError
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event
     from skyfuse.output.writer import Writer
+    from skyfuse.site.findings import Findings
 
 # Recordings in hand at once. Each costs memory, and more would queue for the interpreter's lock.
 MAX_WORKERS = 6
@@ -59,6 +61,11 @@ MAX_WORKERS = 6
 )
 @click.option("--annotate", is_flag=True, help="Add videos with boxes and labels. Needs --out.")
 @click.option(
+    "--store",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Add each segment to this store, with its clip, to be reviewed.",
+)
+@click.option(
     "--threads",
     type=click.IntRange(min=1),
     metavar="N",
@@ -75,6 +82,7 @@ def predict(
     model_path: Path | None,
     out: Path | None,
     annotate: bool,
+    store: Path | None,
     threads: int | None,
     scheduler: str | None,
 ) -> None:
@@ -87,7 +95,7 @@ def predict(
     cores = limit_cores(threads)
     os.environ.update(ONE_THREAD)
     keep_memory()
-    events = _gather(paths, together)
+    events = _gather(paths, together, store)
     workers = min(cores, len(events), MAX_WORKERS)
     threads_each = 1 if scheduler else cores // workers
     os.environ["OPENCV_FOR_THREADS_NUM"] = str(threads_each)
@@ -101,7 +109,7 @@ def predict(
     stop = Stop()
     try:
         with ExitStack() as stack:
-            stack.enter_context(on_interrupt(_abort))
+            stack.enter_context(on_interrupt(abort))
             writer = _writer(out, events) if out else None
             export, status = None, int(bool(out and not writer))
             if writer:
@@ -111,6 +119,9 @@ def predict(
                 export = partial(export_event, writer.staging, sensor, annotate, threads_each)
             job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
+            findings = store and stack.enter_context(
+                closing(_findings(store, model_path, terminal))
+            )
             batch = run_batch(job, events, workers, scheduler, stop, terminal.advance)
             outcomes = stack.enter_context(batch)
             # From here on an exception could tear a file.
@@ -123,6 +134,12 @@ def predict(
                         writer.add(outcome)
                 except WriteError as error:
                     terminal.warn(str(error))
+                    status = 1
+                try:
+                    if findings and outcome.prediction:
+                        findings.add(outcome.prediction, outcome.event.paths)
+                except (SkyfuseError, OSError) as error:
+                    terminal.warn(f"{title(outcome.event.inputs)} is not in the store: {error}")
                     status = 1
                 terminal.show(outcome)
             if stop.is_set:
@@ -154,7 +171,15 @@ def _writer(out: Path, events: list["Event"]) -> "Writer | None":
     return None
 
 
-def _gather(paths: tuple[str, ...], together: bool) -> list["Event"]:
+def _findings(store: Path, model: Path | None, terminal: Terminal) -> "Findings":
+    from skyfuse.engine.model_file import SHIPPED
+    from skyfuse.site.findings import Findings
+
+    with blame("--store"):
+        return Findings(store, file_digest(model or SHIPPED), terminal.warn)
+
+
+def _gather(paths: tuple[str, ...], together: bool, store: Path | None) -> list["Event"]:
     """Turn files and folders into events, in the order given."""
     from skyfuse.engine.batch import Event
     from skyfuse.output.folder import without_outputs
@@ -170,7 +195,7 @@ def _gather(paths: tuple[str, ...], together: bool) -> list["Event"]:
             events.append(event(name))
             continue
         try:
-            recordings, skipped = find_recordings(Path(name))
+            recordings, skipped = find_recordings(Path(name), store and store.resolve())
             found = [event(path) for path in without_outputs(recordings)]
         except OSError as error:
             found = [event(name, str(error))]
@@ -184,7 +209,3 @@ def _gather(paths: tuple[str, ...], together: bool) -> list["Event"]:
         return events
     errors = "; ".join(f"{e.inputs[0]}: {e.error}" for e in events if e.error)
     return [Event([e.inputs[0] for e in events], [e.paths[0] for e in events], errors or None)]
-
-
-def _abort() -> None:
-    raise KeyboardInterrupt

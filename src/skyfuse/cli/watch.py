@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import click
 from skyfuse.cli.common import (
     PIPE_CLOSED,
     blame,
+    listen_option,
     model_option,
     on_interrupt,
     rate_option,
@@ -25,6 +26,7 @@ from skyfuse.vocabulary import Sensor, SkyfuseError
 
 if TYPE_CHECKING:
     from skyfuse.site.alerts.message import Receiver
+    from skyfuse.site.settings import Site
     from skyfuse.site.site_file import SiteFile
 
 CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -40,6 +42,7 @@ CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each change.")
 @click.option("--together", is_flag=True, help="The sources watch one sky, and are fused.")
+@listen_option
 @sensor_option
 @rate_option
 @model_option
@@ -49,11 +52,12 @@ def watch(
     store: Path | None,
     as_json: bool,
     together: bool,
+    listen: str | None,
     sensor: Sensor | None,
     rate: float | None,
     model_path: Path | None,
 ) -> None:
-    """Watch live sensors, keep their events, and send alerts.
+    """Watch live sensors, keep their events, send alerts, and serve the review page.
 
     A SOURCE is an RTSP or HTTP address, - for standard input, mic, camera, a folder that a recorder
     fills, or a file, which is replayed at its own pace.
@@ -66,8 +70,8 @@ def watch(
     keep_memory()
 
     from skyfuse.engine.model import Model
-    from skyfuse.engine.model_file import SHIPPED
     from skyfuse.read.decoding import limit_threads
+    from skyfuse.site.review.server import Page
     from skyfuse.site.service import Service
     from skyfuse.site.site_file import SiteFile, site_of
 
@@ -76,12 +80,17 @@ def watch(
         file = SiteFile(config) if config else None
         site = file.site if file else site_of(addresses, together, sensor=sensor, rate=rate)
         notifiers = _notifiers(file) if file else []
-    site = site.model_copy(update={"store": store or site.store})
+    site = site.model_copy(update={"store": store or site.store, "model": model_path or site.model})
     with blame("--model"):
-        model = Model(model_path := model_path or site.model or SHIPPED)
+        model = Model(model_path := _model_of(site))
     if file:
         with blame("--config"):
             file.check_labels(model.classes)
+
+    with blame("--listen"):
+        listen, secret = listen or site.review.listen, site.review.password
+        password = secret.get_secret_value() if secret else None
+        page = None if listen == "off" else Page(listen, password)
 
     status, stopped = 1, list[bool]()
 
@@ -93,6 +102,9 @@ def watch(
         with on_interrupt(lambda: stopped.append(True)):
             service = Service(site, model.runtime, file_digest(model_path), notifiers, show, _say)
             _say(f"Watching {', '.join(site.sources)}. Events go to {site.store}")
+            if page:
+                page.serve(site.store)
+                _say(f"Review at {page.address}")
             status = int(not service.run(lambda: bool(stopped)))
     except BrokenPipeError:
         status = PIPE_CLOSED
@@ -100,6 +112,8 @@ def watch(
         warn(f"Error: {error}")
     except Exception:
         sys.excepthook(*sys.exc_info())
+    if page:
+        page.close()
     # Threads may still be waiting in FFmpeg, which the interpreter's own exit would pull away.
     os._exit(status)
 
@@ -123,6 +137,20 @@ def test_alert(config: Path) -> None:
     for receiver, sent in zip(receivers, reached, strict=True):
         echo(f"{receiver.name}: {'sent' if sent else 'NOT delivered'}")
     sys.exit(int(not all(reached)))
+
+
+def _model_of(site: "Site") -> Path:
+    """One that was chosen with `skyfuse use` stays in use until the site is given another."""
+    from skyfuse.engine.model_file import SHIPPED
+    from skyfuse.site.store.database import Database
+    from skyfuse.site.store.models import Models
+
+    # A store that cannot be opened is the service's to report.
+    with suppress(SkyfuseError, OSError), closing(Database(site.store, create=False)) as database:
+        path = Models(database).to_start_with(site.model)
+        if path.exists():
+            return path
+    return site.model or SHIPPED
 
 
 def _notifiers(file: "SiteFile") -> list["Receiver"]:

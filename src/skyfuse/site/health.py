@@ -40,6 +40,10 @@ class Health:
             self._parts[source] = {}
             self.set(source, "link", condition)
 
+    def states(self) -> dict[str, Condition]:
+        with self._lock:
+            return dict(self._shown)
+
     def expire(self) -> None:
         with self._lock:
             for source, parts in self._parts.items():

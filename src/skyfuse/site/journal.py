@@ -3,16 +3,17 @@
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
+from skyfuse.engine.model_file import ModelInfo
+from skyfuse.engine.odds import Scale
 from skyfuse.engine.presence import MISSES_TO_END
-from skyfuse.engine.updates import Change, Sighting, Update
+from skyfuse.engine.updates import Change, Reading, Sighting, Update
 from skyfuse.output.text import printable
 from skyfuse.sensors.windows import WINDOW_S
 from skyfuse.site.clerk import Clerk
 from skyfuse.site.inbox import Take
-from skyfuse.site.store.events import Event
+from skyfuse.site.store.events import Event, event_id
 from skyfuse.site.store.media import BEFORE_S, LONGEST_S
 from skyfuse.site.witness import MOST_TRACKS, Witness
 from skyfuse.vocabulary import SENSORS
@@ -36,14 +37,23 @@ class _Pass:
 
 
 class Journal:
-    def __init__(self, sky: str, model: str, clerk: Clerk) -> None:
-        self.witnesses: dict[int, Witness] = {}
-        self._sky, self._model, self._clerk = sky, model, clerk
+    def __init__(self, sky: str, model: str, info: ModelInfo, clerk: Clerk) -> None:
+        self._sky, self._clerk = sky, clerk
+        self.start_afresh(model, info)
         self._open: _Pass | None = None
         self._held: _Pass | None = None
         """It lasted to the end of a file, and the next may continue it."""
         self._known: Event | None = None
         """The open segment's event from an earlier reading of the same file."""
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._open or self._known)
+
+    def start_afresh(self, model: str, info: ModelInfo) -> None:
+        """For another monitor, whose model has this checksum."""
+        self._model, self._scale = model, Scale(info.classes, info.calibration.temperature)
+        self.witnesses: dict[int, Witness] = {}
 
     def add(self, updates: Iterable[Update]) -> None:
         for update in updates:
@@ -51,6 +61,8 @@ class Journal:
                 self.witnesses[update.source].sight(update)
             elif isinstance(update, Change):
                 self._change(update)
+            elif isinstance(update, Reading) and len(update.sources) == 1:
+                self.witnesses[update.sources[0]].read(update)
 
     def take_ended(self, take: Take) -> None:
         if self._held and self._held.take is not take:
@@ -73,6 +85,7 @@ class Journal:
             kind = self._begin(change, own[0].take)
         if current := self._open:
             self._describe(current, change, own)
+            self._depict(current, change, own)
             if kind == "start" or change.type != "end":
                 self._clerk.announce(
                     kind, current.event, current.zero + change.time_s, current.snapshot
@@ -94,7 +107,7 @@ class Journal:
                 self._held = None
                 return "update"
         self.release()
-        name = f"{datetime.fromtimestamp(start, UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}"
+        name = event_id(start, secrets.token_hex(4))
         event = Event(name, self._sky, start, end, segment.label, segment.confidence, self._model)
         event.file = printable(str(take.file)) if take.file else None
         self._open = _Pass(event, take, zero)
@@ -116,8 +129,22 @@ class Journal:
         span = segment.start_s, segment.end_s, event.start - current.zero
         tracks = [track for each in self.witnesses.values() for track in each.tracks(*span)]
         event.tracks = current.earlier_tracks[-MOST_TRACKS:] + tracks
+        event.said = self._said(segment.start_s, segment.end_s) or event.said
 
-        # A camera that has not noticed the target may show it all the same.
+    def _said(self, start_s: float, end_s: float) -> dict[str, dict[str, float]]:
+        """Of several sensors of a kind, the one that came nearest to a target speaks."""
+        heard = ((w.source.sensor, w.evidence(start_s, end_s)) for w in self.witnesses.values())
+        known = [(sensor, evidence) for sensor, evidence in heard if evidence is not None]
+        shares = {
+            sensor: self._scale.probabilities(evidence).round(4).tolist()
+            for sensor, evidence in sorted(known, key=lambda each: self._scale.flies(each[1]))
+        }
+        classes = self._scale.classes
+        return {s: dict(zip(classes, shares[s], strict=True)) for s in SENSORS if s in shares}
+
+    def _depict(self, current: _Pass, change: Change, own: list[Witness]) -> None:
+        """A camera that has not noticed the target may show it all the same."""
+        event, segment = current.event, change.segment
         present = [each for each in self.witnesses.values() if not each.channel.judged.is_set()]
         present = sorted(
             {*own, *present}, key=lambda each: (-each.worth_showing(), each not in own)

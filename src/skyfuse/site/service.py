@@ -25,6 +25,7 @@ from skyfuse.site.sources.folder import Folder
 from skyfuse.site.sources.live import Live
 from skyfuse.site.sources.source import Feed, in_thread
 from skyfuse.site.store.store import Store
+from skyfuse.site.upkeep import Upkeep
 from skyfuse.vocabulary import RecordingError, SkyfuseError
 
 STORE = "(store)"
@@ -52,6 +53,7 @@ class Service:
         self._outboxes = [Outbox(each, store, warn) for each in receivers]
         self._alerts = Alerts(site.alerts, store, self._outboxes, self._mqtt)
         self._clerk = Clerk(store, self._alerts, site.sources, show, warn)
+        self._upkeep = Upkeep(site, store.database, runtime, self._health, warn)
         self._skies: list[Sky] = []
         self._live: list[Live] = []
         self._sources: list[Callable[[], bool]] = []
@@ -60,8 +62,10 @@ class Service:
             # a recording gets the windows that `predict` gives it.
             live = all(site.sources[each].kind in ("stream", "device") for each in members)
             phase_s = live * KEY_S * (KEYS * number // len(site.skies))
-            journal = Journal(name, model, self._clerk)
-            self._skies.append(sky := Sky(runtime, site.sources, journal, phase_s))
+            journal = Journal(name, model, runtime.info, self._clerk)
+            self._skies.append(
+                sky := Sky(runtime, site.sources, journal, self._upkeep.views, phase_s)
+            )
             for each in members:
                 self._add(Feed(each, site.sources[each], runtime, sky.inbox, self._health, warn))
 
@@ -83,6 +87,7 @@ class Service:
                 each.tick()
             self._health.expire()
             self._alerts.tick()
+            self._upkeep.tick(self._skies)
             self._store.write()
             if time.monotonic() - pruned > PRUNING_S:
                 self._store.shelf.prune()
@@ -95,6 +100,7 @@ class Service:
         self._clerk.close()
         clips.result()
         self._alerts.tick(ending=True)
+        self._upkeep.tick([], ending=True)
         for outbox in self._outboxes:
             outbox.close()
         wait(deliveries, LAST_DELIVERY_S)

@@ -76,6 +76,11 @@ class ClipSettings(Settings):
     max_days: Positive = 30
 
 
+class ReviewSettings(Settings):
+    listen: str | None = None
+    password: SecretStr | None = None
+
+
 class Site(Settings):
     version: Literal[1] = 1
     store: Path = Path("skyfuse-store")
@@ -83,6 +88,7 @@ class Site(Settings):
     sources: Annotated[dict[str, SourceSettings], Field(min_length=1)]
     alerts: AlertSettings = AlertSettings()
     clips: ClipSettings = ClipSettings()
+    review: ReviewSettings = ReviewSettings()
 
     @property
     def skies(self) -> dict[str, list[str]]:

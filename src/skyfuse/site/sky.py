@@ -1,25 +1,28 @@
 """Judges the sources of one sky with the monitor that `predict` uses."""
 
 import threading
+import time
 from collections.abc import Mapping
 from functools import partial
 
-import cv2
 import numpy as np
 
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.runtime import Runtime
 from skyfuse.machine import limit_cores
-from skyfuse.read import Block, Placement, Video
+from skyfuse.read import Block, Video
 from skyfuse.sensors.front_end import Camera
 from skyfuse.sensors.windows import SLIP_S
 from skyfuse.site.inbox import Channel, Inbox
 from skyfuse.site.journal import Journal
 from skyfuse.site.settings import SourceSettings
+from skyfuse.site.views import Views
 from skyfuse.site.witness import Witness
 from skyfuse.vocabulary import Sensor
 
 TICK_S = 0.25
+CHANGE_WAITS_S = 30.0
+"""A new model waits this long for an event to end, and then ends it."""
 _TURNS = threading.Semaphore(min(max(limit_cores(None) - 1, 1), 3))
 """More skies at once would spend their time handing the interpreter's lock to one another."""
 
@@ -30,14 +33,17 @@ class Sky:
         runtime: Runtime,
         sources: Mapping[str, SourceSettings],
         journal: Journal,
+        views: Views,
         phase_s: float,
     ) -> None:
         self.inbox = Inbox(phase_s)
-        self._runtime, self._sources, self._journal = runtime, sources, journal
-        self._monitor = Monitor(runtime, [])
-        self._numbers: dict[tuple[str, int, Sensor], int] = {}
-        self._open: dict[Channel, int] = {}
-        self._reached_s: dict[int, float] = {}
+        self._sources, self._journal, self._views = sources, journal, views
+        self._coming: list[tuple[Runtime, str, float]] = []
+        self._start_with(runtime)
+
+    def change_model(self, runtime: Runtime, model: str) -> None:
+        """From any thread. It needs the same front ends, since the sources go on as they are."""
+        self._coming.append((runtime, model, time.monotonic() + CHANGE_WAITS_S))
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -45,6 +51,22 @@ class Sky:
                 channel, block = found
                 self._push(channel, block) if block else self._end(channel)
             self._journal.tick()
+            if self._coming and (
+                not self._journal.is_busy or time.monotonic() > self._coming[0][2]
+            ):
+                runtime, model, _ = self._coming.pop(0)
+                self._finish()
+                self._start_with(runtime)
+                self._journal.start_afresh(model, runtime.info)
+        self._finish()
+
+    def _start_with(self, runtime: Runtime) -> None:
+        self._runtime, self._monitor = runtime, Monitor(runtime, [])
+        self._numbers: dict[tuple[str, int, Sensor], int] = {}
+        self._open: dict[Channel, int] = {}
+        self._reached_s: dict[int, float] = {}
+
+    def _finish(self) -> None:
         for number in self._open.values():
             self._journal.add(self._monitor.end(number))
         self._journal.release()
@@ -54,7 +76,10 @@ class Sky:
         # A source that ran ahead of the others, and has come back.
         if block.time_s >= self._reached_s.get(number, -np.inf) - SLIP_S / 2:
             self._reached_s[number] = channel.reached_s
-            self._journal.witnesses[number].add(block)
+            (witness := self._journal.witnesses[number]).add(block)
+            view = channel.take.source, isinstance(channel.source, Video)
+            if self._views.wants_picture(*view) and (jpeg := witness.latest()):
+                self._views.keep_picture(*view, jpeg)
             with _TURNS:
                 updates = self._monitor.push(number, *block)
             self._journal.add(updates)
@@ -75,20 +100,9 @@ class Sky:
         front_end, placement = self._runtime.info.features.front_end(source.sensor), None
         if isinstance(front_end, Camera) and isinstance(source, Video):
             placement, size = front_end.placement(source), (source.width, source.height)
-            areas = [np.multiply(area, size).astype(np.float32) for area in settings.masks]
-            self._monitor.mask(number, partial(masked, areas, placement) if areas else None)
+            mask = partial(self._views.masked, channel.take.source, placement, size)
+            self._monitor.mask(number, mask)
         self._journal.witnesses[number] = Witness(
             channel, source, settings, front_end.rate, placement
         )
         return number
-
-
-def masked(areas: list[np.ndarray], placement: Placement, tracks: np.ndarray) -> np.ndarray:
-    """Of boxes [tracks, keys, 4]: the tracks whose centres lie mostly in the areas."""
-    centres = (tracks[..., :2] + tracks[..., 2:] / 2) * placement[2:] + placement[:2]
-
-    def inside(centre: list[float]) -> bool:
-        return any(cv2.pointPolygonTest(area, centre, False) >= 0 for area in areas)
-
-    known = (own[np.isfinite(own[:, 0])].tolist() for own in centres)
-    return np.array([2 * sum(map(inside, own)) > len(own) for own in known], bool)

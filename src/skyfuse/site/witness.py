@@ -7,9 +7,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from skyfuse.engine.updates import Sighting
+from skyfuse.engine.odds import log_evidence
+from skyfuse.engine.updates import Reading, Sighting
 from skyfuse.output.drawing import draw_box, drawn_size
-from skyfuse.output.spectrogram import spectrogram
+from skyfuse.output.spectrogram import Spectrogram, spectrogram
 from skyfuse.read import Block, Placement, Radar, Source, Video
 from skyfuse.read.sound import ArraySound
 from skyfuse.site.inbox import Channel
@@ -18,7 +19,9 @@ from skyfuse.vocabulary import BACKGROUND, DRONE
 
 MOST_BOXES, MOST_TRACKS = 600, 128
 """A longer track keeps every other box. Of more tracks, drones and the surest are kept."""
-HEARD_S = 6
+HEARD_S, READ_S = 6, 600
+"""A sensor's opinion is of its last ten minutes at most."""
+LATEST_PX = 960
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Witness:
         self._rate, self._placement = rate, placement
         self._trails: dict[int, _Trail] = {}
         self._heard: deque[Block] = deque()
+        self._read: dict[float, Reading] = {}
 
     def add(self, block: Block) -> None:
         if self._placement:
@@ -56,6 +60,17 @@ class Witness:
             self._heard[0].samples.shape[1:] != block.samples.shape[1:]
         ):
             self._heard.popleft()
+
+    def read(self, reading: Reading) -> None:
+        self._read[reading.span.start_s] = reading
+        while (oldest_s := next(iter(self._read))) < reading.span.start_s - READ_S:
+            del self._read[oldest_s]
+
+    def evidence(self, start_s: float, end_s: float) -> np.ndarray | None:
+        """Of the windows of that time in which it had the target, or else of all of them."""
+        during = [each for at_s, each in self._read.items() if start_s - 1e-6 <= at_s < end_s]
+        own = [each for each in during if each.shows_target] or during
+        return log_evidence(np.array([each.logits for each in own])).mean(axis=0) if own else None
 
     def sight(self, sighting: Sighting) -> None:
         assert self._placement and isinstance(self.source, Video)
@@ -79,7 +94,9 @@ class Witness:
             if len(boxes):
                 boxes = (boxes - (zero_s, 0, 0, 0, 0)).round(2).tolist()
                 said = {"label": trail.label, "confidence": round(trail.confidence, 6)}
-                found.append({"source": self.take.source, **said, "boxes": boxes})
+                assert isinstance(self.source, Video)
+                size = [self.source.width, self.source.height]
+                found.append({"source": self.take.source, **said, "size": size, "boxes": boxes})
         return found
 
     def worth_showing(self) -> int:
@@ -92,6 +109,17 @@ class Witness:
             picture = self._picture(self.source)
         else:
             picture = self._spectrogram()
+        return None if picture is None else cv2.imencode(".jpg", picture)[1].tobytes()
+
+    def latest(self) -> bytes | None:
+        """A JPEG with no boxes."""
+        picture = None
+        if not isinstance(video := self.source, Video):
+            picture = self._spectrogram(least_s=2)
+        elif self.channel.stills:
+            scale = min(LATEST_PX / max(video.width, video.height), 1)
+            size = drawn_size(round(video.width * scale), round(video.height * scale))
+            picture = video.in_colour(self.channel.stills[-1][1], *size)[..., ::-1]
         return None if picture is None else cv2.imencode(".jpg", picture)[1].tobytes()
 
     def _flying(self) -> list[_Trail]:
@@ -119,14 +147,18 @@ class Witness:
                 draw_box(picture, box, trail.label, text)
         return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
 
-    def _spectrogram(self) -> np.ndarray | None:
-        samples = np.concatenate([block.samples for block in self._heard])
-        if len(samples) < self._rate / 2:
+    def _spectrogram(self, least_s: float = 0.5) -> np.ndarray | None:
+        if sum(len(block.samples) for block in self._heard) < self._rate * least_s:
             return None
+        samples = np.concatenate([block.samples for block in self._heard])
         is_radar = isinstance(self.source, Radar)
         part = Radar(samples, self._rate) if is_radar else ArraySound(samples, self._rate)
-        levels = spectrogram(part, len(samples) / self._rate, lambda done_s, total_s: None).levels
-        return cv2.applyColorMap(cv2.resize(levels, (640, 360)), cv2.COLORMAP_MAGMA)
+        return coloured(spectrogram(part, len(samples) / self._rate, lambda done_s, total_s: None))
+
+
+def coloured(heard: Spectrogram) -> np.ndarray:
+    """BGR, as OpenCV saves it."""
+    return cv2.applyColorMap(cv2.resize(heard.levels, (640, 360)), cv2.COLORMAP_MAGMA)
 
 
 def _worth(trail: _Trail) -> tuple[bool, bool, float]:

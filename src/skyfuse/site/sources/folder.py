@@ -9,7 +9,6 @@ from pathlib import Path
 from skyfuse.output.folder import without_outputs
 from skyfuse.output.text import printable
 from skyfuse.read import find_recordings
-from skyfuse.read.folders import Skipped, why_skipped
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
 from skyfuse.site.sources.file_times import start_of
@@ -58,7 +57,8 @@ class Folder:
 
     def _scan(self) -> None:
         feed, now, present = self._feed, time.monotonic(), {}
-        found, skipped = _find(self._path, self._store)
+        # Merely closing the store's SQLite file would drop this process's locks on it.
+        found, skipped = find_recordings(self._path, self._store)
         for path in found:
             with suppress(OSError):
                 if not _UNFINISHED.fullmatch(path.name):
@@ -110,26 +110,3 @@ class Folder:
                 feed.health.set(feed.name, "file", Condition("down", fault))
         self._ledger.note(path, version, start or version.changed_ns / 1e9, done=True)
         del self._waiting[path]
-
-
-def _find(folder: Path, store: Path) -> tuple[list[Path], list[Skipped]]:
-    """Outside the store. Merely closing its SQLite file would drop this process's locks on it."""
-    if not store.is_relative_to(folder.resolve()):
-        return find_recordings(folder)
-    found: list[Path] = []
-    skipped: list[Skipped] = []
-    for path in sorted(folder.iterdir()):
-        if (
-            path.name.startswith(".")
-            or path.resolve() == store
-            or folder.is_relative_to(path.resolve())
-        ):
-            continue
-        if path.is_dir():
-            within = _find(path, store)
-            found, skipped = found + within[0], skipped + within[1]
-        elif why := why_skipped(path):
-            skipped.append(why)
-        else:
-            found.append(path)
-    return found, skipped

@@ -1,0 +1,111 @@
+"""`skyfuse teach` and `skyfuse use`. As in `predict`, heavy libraries are imported late."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from skyfuse.cli.common import (
+    INTERRUPTED,
+    abort,
+    blame,
+    lines_of,
+    model_option,
+    on_interrupt,
+    store_option,
+)
+from skyfuse.files import writing
+from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
+from skyfuse.output.terminal import echo, warn
+from skyfuse.vocabulary import SkyfuseError
+
+
+@click.command()
+@click.argument("path", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The new model."
+)
+@model_option
+@click.option("--json", "as_json", is_flag=True, help="Print the verdict as a line of JSON.")
+@click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Default: all cores.")
+def teach(
+    path: Path, out: Path, model_path: Path | None, as_json: bool, threads: int | None
+) -> None:
+    """Teach a model your site, and say whether that helped.
+
+    PATH is a store with reviewed events, or holds a folder of recordings for each class. A model
+    that is at --out already is replaced only by one that is recommended.
+    """
+    cores = limit_cores(threads)
+    os.environ.update(ONE_THREAD, OPENCV_FOR_THREADS_NUM="1")
+    keep_memory()
+
+    from skyfuse.engine.model_file import SHIPPED, read_model
+    from skyfuse.output.staging import staging_folder
+    from skyfuse.site.store.database import Database
+    from skyfuse.site.store.models import Models
+    from skyfuse.site.teach.course import Course
+    from skyfuse.site.teach.material import from_folder, from_store, is_store
+    from skyfuse.site.teach.teaching import teach
+
+    with blame("--out"):
+        if out.resolve() == SHIPPED.resolve():
+            raise SkyfuseError("the shipped model is never replaced")
+        if out.exists() and out.stat().st_size:
+            read_model(out)
+        out.parent.mkdir(parents=True, exist_ok=True)
+    if is_store(path) and not model_path:
+        with blame("PATH"), closing(Database(path, create=False)) as database:
+            model_path = Models(database).path()
+    with blame("--model"):
+        course = Course(model_path or SHIPPED)
+    try:
+        with on_interrupt(abort), staging_folder(out.parent) as staging:
+            classes = course.start.info.classes
+            material = (
+                from_store(path, warn) if is_store(path) else from_folder(path, classes, warn)
+            )
+            verdict = teach(course, material, staging / "model.onnx", cores, warn)
+            written = verdict.recommended or not (out.exists() and out.stat().st_size)
+            if written:
+                with writing(out):
+                    (staging / "model.onnx").replace(out)
+    except KeyboardInterrupt:
+        warn("Interrupted. No model was written.")
+        os._exit(INTERRUPTED)
+    except (SkyfuseError, OSError, sqlite3.Error) as error:
+        raise click.ClickException(lines_of(error)) from error
+    warn(f"Wrote {out}" if written else f"{out} stays as it was")
+    record = verdict.to_dict() | {"model": str(out) if written else None}
+    echo(json.dumps(record) if as_json else verdict.text())
+
+
+@click.command()
+@click.argument(
+    "model", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False
+)
+@store_option
+@click.option("--back", is_flag=True, help="Go back to the model before this one.")
+def use(model: Path | None, store: Path, back: bool) -> None:
+    """Have a store's watch change to another model, without a restart.
+
+    With neither MODEL nor --back, it names the model in use.
+    """
+    if model and back:
+        raise click.UsageError("give a model, or --back, but not both")
+
+    from skyfuse.site.store.database import Database
+    from skyfuse.site.store.models import Models
+
+    with blame("--store"):
+        database = Database(store, create=False)
+    with closing(database), blame("--back" if back else "MODEL"):
+        models = Models(database)
+        if back:
+            models.go_back()
+        elif model:
+            models.use(model)
+        echo(f"In use: {models.history()[0].name}")

@@ -1,0 +1,1 @@
+"""The page on which events are reviewed, masks are drawn and a model is taught."""
