@@ -69,6 +69,11 @@ BOXES = {
     "mot": {"drone/a.mp4": "", "drone/a.txt": mot()},
     "mot from cvat": {"s/a.mp4": "", "s/gt/gt.txt": mot(), "s/gt/labels.txt": "Drone\nbird"},
     "mot in utf-16": {"drone/a.mp4": "", "drone/a_gt.txt": mot("-1,-1,-1,-1").encode("utf-16")},
+    "mot from numpy, under a heading": {
+        "drone/a.mp4": "",
+        "drone/a.csv": "frame,id,x,y,w,h\n"
+        + "".join(f"{f + 1:e},1,{f + 1:e},5.1e+01,2e1,1e1\n" for f in FLIGHT),
+    },
     "yolo from cvat": {"a.mp4": "", "obj.names": "uav"} | yolo("obj_train_data/frame_{:06}.txt", 0),
     "yolo from ultralytics": {"a.mp4": "", "a_1.mp4": "", "data.yaml": "names: {0: drone}"}
     | {name.replace("a_", "a-"): text for name, text in yolo("labels/a_{}.txt", 1).items()},
@@ -105,6 +110,7 @@ RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\t
 SPANS = {
     "audacity": {"a.txt": "10.000000\t20.500000\tDrone\n\\\t100.0\t900.0\n40\t50\thelicopter\n"},
     "decimal commas": {"Label Track.txt": "10,0\t20,5\tdrone\r\n40,0\t50,0\tHelicopters\r\n"},
+    "from a spreadsheet": {"a.csv": 'Night one\n\n"10,0";20,5;drone\n;;\n40;50;helicopter\n'},
     "raven": {
         "a.Table.1.selections.txt": RAVEN
         + "1\tWaveform 1\t1\t10\t20.5\t0\tdrone\r\n1\tSpectrogram 1\t1\t10\t20.5\t0\tdrone\r\n"
@@ -152,6 +158,7 @@ def test_our_own_exports_are_read_back(tmp_path):
             {"a.txt": "1\t2\tdrone\n3\t4\tdorne\n"},
             r"a.txt needs correcting:\s+line 2: unknown label",
         ),
+        ({"a.txt": "n/a\t2\tdrone\n3\t4\tdrone\n"}, "line 1: 'n/a' is not a number"),
         ({"a.txt": "5\t2\tdrone\n"}, "line 1: it ends before it starts"),
         ({"a.txt": "1\t2\tbird\n"}, "filed as drone, but its label files mark bird"),
         ({"a.txt": mot() + "9,1,5\n"}, "line 121: it needs a frame"),
@@ -178,6 +185,15 @@ def test_labels_of_no_recording_are_named(tmp_path):
     put(tmp_path, {"drone/a.mp4": "", "drone/b.mp4.mot.txt": mot()})
     (recording,), (skipped,) = find_labelled(tmp_path, CLASSES)
     assert (recording.marks.frames, skipped.reason) == (None, "labels for no recording beside it")
+
+
+def test_a_file_with_a_recordings_name_is_never_passed_over_in_silence(tmp_path):
+    put(
+        tmp_path,
+        {"drone/a.mp4": "", "drone/a.txt": "from 0:10 to 0:20", "drone/notes.txt": "Windy"},
+    )
+    _, skipped = find_labelled(tmp_path, CLASSES)
+    assert [each.path.name for each in skipped if each.concern] == ["a.txt"]
 
 
 def test_a_top_folder_is_a_new_class_unless_it_is_a_place(tmp_path):

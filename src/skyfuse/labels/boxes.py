@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from skyfuse.labels.faults import parse_each
+from skyfuse.labels.rows import Rows, rows_of, with_numbers
 from skyfuse.labels.spans import Namer
 from skyfuse.labels.text import number, read_text
 from skyfuse.vocabulary import DRONE, UNSURE, SkyfuseError
@@ -45,15 +46,15 @@ def read_mot(path: Path, name: Namer) -> Frames:
     """Frames and pixels count from 1. A confidence of 0 marks a box that is to be ignored."""
     names = _class_names(path, first=1)
 
-    def parse(line: str) -> tuple[int, Box]:
-        values = list(map(number, re.split(r"[,;\s]+", line.strip(" ,\t"))))
+    def parse(cells: list[str]) -> tuple[int, Box]:
+        values = list(map(number, _trimmed(cells)))
         if len(values) < 6 or values[0] < 0:
             raise ValueError("it needs a frame, a track, and x, y, width and height")
         frame, _, x, y, w, h, confidence, kind, *_ = *values, 1, -1
         label = name(names[int(kind)]) if len(values) > 7 and int(kind) in names else ""
         return int(frame), _box(label if confidence else UNSURE, x - 1, y - 1, w, h)
 
-    rows, found = parse_each(path, _lines(path), parse), Frames(complete=True)
+    rows, found = parse_each(path, _rows(path), parse), Frames(complete=True)
     first = min([1, *(frame for frame, _ in rows)])
     for frame, box in rows:
         found.boxes.setdefault(frame - first, []).append(box)
@@ -74,8 +75,8 @@ def read_yolo(paths: Sequence[Path], name: Namer) -> Frames:
     """A file for each frame, whose name ends in its number."""
     names, numbers = _class_names(paths[0], first=0), set()
 
-    def parse(line: str) -> Box:
-        kind, *values = map(number, line.split())
+    def parse(cells: list[str]) -> Box:
+        kind, *values = map(number, _trimmed(cells))
         # A confidence and a track's number may follow.
         if not 4 <= len(values) <= 6 or not all(-0.5 <= value <= 1.5 for value in values[:4]):
             raise ValueError("it needs a class, and x, y, width and height as shares of 1")
@@ -85,7 +86,7 @@ def read_yolo(paths: Sequence[Path], name: Namer) -> Frames:
         x, y, w, h = values[:4]
         return _box(name(names[int(kind)]) if names else "", x - w / 2, y - h / 2, w, h)
 
-    boxes = {path.name: parse_each(path, _lines(path), parse) for path in paths}
+    boxes = {path.name: parse_each(path, _rows(path), parse) for path in paths}
     if len(numbers) > 1 and not names:
         raise SkyfuseError(f"{paths[0].parent} has several classes: name them in a classes.txt")
     if len(boxes) < len(paths):
@@ -183,10 +184,10 @@ def _class_names(path: Path, first: int) -> dict[int, str]:
     """From the nearest list, in the labels' folder or in one of the two above it."""
     for listing in (folder / name for folder in path.parents[:3] for name in NAME_LISTS):
         if listing.is_file() and listing.suffix != ".yaml":
-            names = [line.strip() for _, line in _lines(listing)]
+            names = read_text(listing).strip().splitlines()
             # Audacity's labels may have this name too.
             if not any("\t" in name for name in names):
-                return dict(enumerate(names, first))
+                return dict(enumerate(map(str.strip, names), first))
         elif listing.is_file():
             with suppress(YAMLError, LookupError, TypeError, ValueError):
                 listed = YAML(typ="safe").load(read_text(listing))["names"]
@@ -196,8 +197,12 @@ def _class_names(path: Path, first: int) -> dict[int, str]:
     return {}
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
-    return [each for each in enumerate(read_text(path).splitlines(), 1) if each[1].strip()]
+def _rows(path: Path) -> Rows:
+    return with_numbers(rows_of(read_text(path)))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(place for place, cell in enumerate(cells, 1) if cell)]
 
 
 def _box(label: str, x: float, y: float, w: float, h: float) -> Box:

@@ -33,13 +33,13 @@ def find_labelled(
 ) -> tuple[list[Labelled], list[Skipped]]:
     """And the files that are skipped. With `may_add`, a top folder can name a new class."""
     files, litter = find_recordings(folder)
-    sidecars, strays = find_sidecars(files, (each.path for each in litter))
-    ours = {folder / CATALOGUE, folder / "README.md", *strays}
+    sidecars, strays = find_sidecars(files, [each.path for each in litter])
+    ours = {folder / CATALOGUE, folder / "README.md", *(each.path for each in strays)}
     ours |= {each.path for own in sidecars.values() for each in own}
     skipped = [
         each for each in litter if each.path not in ours and each.path.name not in NAME_LISTS
     ]
-    skipped += [Skipped(path, "labels for no recording beside it", "format") for path in strays]
+    skipped += strays
     kept = without_outputs(path for path in files if path not in ours)
     names = [PurePosixPath(path.relative_to(folder).as_posix()) for path in kept]
     catalogue = folder / CATALOGUE

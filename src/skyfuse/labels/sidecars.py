@@ -1,26 +1,22 @@
 """Finds the label files among others. Their content gives the format, and their name the owner."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skyfuse.labels.boxes import frame_named
 from skyfuse.labels.matlab import BOXES_SUFFIX
+from skyfuse.labels.rows import numbers_in, rows_of, with_numbers
+from skyfuse.labels.spans import BEGIN
 from skyfuse.labels.text import decoded, read_text
+from skyfuse.read.folders import Skipped
 
 Format = Literal["audacity", "raven", "mot", "yolo", "coco", "anti-uav", "matlab"]
 SPANS: tuple[Format, ...] = ("audacity", "raven")
 _TEXTS = (".txt", ".csv", ".tsv", ".json")
-_N = r"-?\d+(?:[.,]\d+)?(?:e-?\d+)?"
-_FIRST_LINES: dict[Format, re.Pattern[str]] = {
-    "raven": re.compile(r".*begin time \(s\).*", re.I),
-    "mot": re.compile(r"\d+(?:\.0+)?(?:[,;\s]\s*-?\d+(?:\.\d+)?(?:e-?\d+)?){5,9},?\s*"),
-    "yolo": re.compile(rf"\d+(?: +[01](?:\.\d+)?(?:e-?\d+)?| +\d\.\d+e-\d+){{4}}(?: +{_N})*\s*"),
-    # A third column of numbers is radar's.
-    "audacity": re.compile(rf"{_N}\t{_N}\t(?!{_N}$).*"),
-}
+_SAMPLED_BYTES = 4096
 _NAMELESS = re.compile(r"gt|labels?|label track|_?annotations.*|instances.*|(frame|img)?[_-]?\d+")
 """What programs call their exports. Such a file belongs to the only recording in its folder."""
 _EXPORTED = re.compile(r"(.*\.\w+?)(-\d+)?\.(mot|audacity)\.txt")
@@ -34,16 +30,22 @@ class Sidecar(NamedTuple):
 
 
 def find_sidecars(
-    recordings: Sequence[Path], others: Iterable[Path]
-) -> tuple[dict[Path, list[Sidecar]], list[Path]]:
-    """Each recording's label files, and those that belong to none."""
+    recordings: Sequence[Path], others: Sequence[Path]
+) -> tuple[dict[Path, list[Sidecar]], list[Skipped]]:
+    """Each recording's label files, and files that seem meant as such and are not read."""
     formats = {path: form for path in (*recordings, *others) if (form := format_of(path))}
     in_folder: dict[Path, list[Path]] = defaultdict(list)
     for path in recordings:
         if path not in formats:
             in_folder[path.parent].append(path)
     found: dict[Path, list[Sidecar]] = defaultdict(list)
-    strays = []
+    named = {each.with_suffix("") for own in in_folder.values() for each in own}
+    strays = [
+        Skipped(path, "it has a recording's name, but no labels that can be read", "format")
+        for path in others
+        if path.suffix.lower() in _TEXTS and path not in formats
+        if path.parent / path.name.partition(".")[0] in named or path.with_suffix("") in named
+    ]
     for path, form in sorted(formats.items()):
         folder = next((each for each in path.parents if each in in_folder), None)
         beside = in_folder[folder] if folder else []
@@ -53,10 +55,21 @@ def find_sidecars(
         if shared := not owners and form == "coco":
             owners = beside
         elif form == "raven" and "begin file" in (text := read_text(path).casefold()):
-            owners = sorted({*owners, *(r for r in beside if f"\t{r.name.casefold()}" in text)})
+            owners = sorted(
+                {
+                    *owners,
+                    *(
+                        r
+                        for r in beside
+                        if re.search(rf"[\t,;\"]{re.escape(r.name.casefold())}", text)
+                    ),
+                }
+            )
         for owner in owners:
             found[owner].append(Sidecar(path, form, shared))
-        strays += [] if owners else [path]
+        # Radar with a column of remarks has the look of spans.
+        if not (owners or path in recordings):
+            strays.append(Skipped(path, "labels for no recording beside it", "format"))
     return dict(found), strays
 
 
@@ -69,14 +82,27 @@ def format_of(path: Path) -> Format | None:
         text = read_text(path)
         return "anti-uav" if '"gt_rect"' in text else "coco" if '"annotations"' in text else None
     with path.open("rb") as file:
-        start = file.read(2048)
+        start = file.read(_SAMPLED_BYTES)
     # Cut short, a letter of several bytes would make it another encoding.
-    start = start if len(start) < 2048 or b"\0" in start else start.rpartition(b"\n")[0] or start
-    if not (text := decoded(start).lstrip()):
+    if len(start) == _SAMPLED_BYTES and b"\0" not in start:
+        start = start.rpartition(b"\n")[0] or start
+    if not (rows := rows_of(decoded(start))):
         return "yolo" if frame_named(path.name) else None
-    line = text.splitlines()[0]
-    fitting = [form for form, pattern in _FIRST_LINES.items() if pattern.fullmatch(line)]
-    return "yolo" if "yolo" in fitting else next(iter(fitting), None)
+    if any(BEGIN in map(str.casefold, cells) for _, cells in rows):
+        return "raven"
+    votes = Counter(_format_of_row(cells) for _, cells in with_numbers(rows) if cells[0] != "\\")
+    return max(votes, key=lambda form: (votes[form], form is not None), default=None)
+
+
+def _format_of_row(cells: list[str]) -> Format | None:
+    numbers = numbers_in(cells)
+    if len(cells) > 2 and len(numbers_in(cells[:2])) == len(numbers) == 2:
+        return "audacity"
+    if not (len(numbers) == sum(map(bool, cells)) <= 10 and numbers[0].is_integer()):
+        return None
+    if 5 <= len(numbers) <= 7 and all(-0.5 <= each <= 1.5 for each in numbers[1:5]):
+        return "yolo"
+    return "mot" if len(numbers) >= 6 else None
 
 
 def _named(path: Path, recordings: Sequence[Path]) -> list[Path]:
