@@ -3,7 +3,9 @@
 import http.client
 import os
 import shutil
+import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,6 +27,7 @@ from skyfuse.site.store.models import KEPT, Models
 from skyfuse.site.store.store import Store
 from stand_in import CLASSES
 from tools import site_scenes
+from tools.watched import ffmpeg
 from watching import HOST, Watch, played, skyfuse, stored, until
 
 EVENTS = [("a", 0, "drone", "roof"), ("b", 1, "bird", "roof"), ("c", 2, "drone", "roof 2")]
@@ -231,6 +234,24 @@ def test_a_watch_learns_from_the_page_changes_its_model_and_goes_back(tmp_path):
     assert list((store / "models").iterdir()) == []
 
 
+def test_a_stream_goes_on_under_a_replaced_model_and_outlasts_a_damaged_one(clips, tmp_path):
+    given, taught = tmp_path / "site.onnx", Path(__file__).parents[1] / "formats/model-3/model.onnx"
+    shutil.copy(SHIPPED, given)
+    command = ffmpeg("-stream_loop -1 -i", clips / "pass.wav", "-f nut -")
+    options = "--store", tmp_path / "store", "--model", given, "--listen", "off"
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as source,
+        Watch("-", *options, stdin=source.stdout) as watch,
+    ):
+        watch.next("end", "drone", model=file_digest(SHIPPED))
+        given.write_text("half a model")
+        until(lambda: "is damaged" in "".join(watch.log), watch.story)
+        shutil.copy(taught, given)
+        event = watch.next("end", "drone", model=file_digest(taught))
+        source.kill()
+    assert "mill" in event["said"]["audio"]
+
+
 def test_a_drawn_mask_holds_without_a_restart(clips, tmp_path):
     (recorder := tmp_path / "recorder").mkdir()
     shutil.copy(clips / "drone.mp4", recorder / "20260701_120000Z.mp4")
@@ -238,7 +259,7 @@ def test_a_drawn_mask_holds_without_a_restart(clips, tmp_path):
         page, database = page_of(watch), Database(tmp_path / "store", create=False)
         watch.next("end", "drone")
         (source,) = until(lambda: [s for s in page.api("state")["sources"] if s["is_camera"]])
-        assert source["state"] == "ok"
+        assert source["state"] == "ok" and page.api("state")["watched"]
         assert page.ask("picture", params={"source": source["name"]}).content[:2] == b"\xff\xd8"
         page.api("masks", {"source": source["name"], "masks": [[[0, 0], [1, 1]]]})
         shutil.copy(clips / "drone.mp4", recorder / "20260701_130000Z.mp4")

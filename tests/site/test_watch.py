@@ -246,7 +246,7 @@ def test_a_microphone_that_is_absent_at_first(clips, tmp_path):
         (tmp_path / "new").rename(tmp_path / "air")
         event = watch.next("end", "drone")
     assert (event["sources"], event["start_s"]) == (["mic:yard"], pytest.approx(6, abs=1))
-    assert len(watch.log) == 1
+    assert len(watch.log) == 2
     assert hear(event["clip"]).std() > 0.01
 
 

@@ -24,7 +24,7 @@ def review(store: Path, listen: str | None, export: Path | None) -> None:
     """Serve the page on which a store's events are reviewed."""
     from skyfuse.site.review.server import Page
     from skyfuse.site.store.database import Database
-    from skyfuse.site.store.reviewed import export_reviewed
+    from skyfuse.site.store.export import export_reviewed
 
     with blame("--store"):
         database = Database(store, create=False)

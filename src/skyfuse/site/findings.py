@@ -15,7 +15,7 @@ from skyfuse.files import digest
 from skyfuse.output.drawing import draw_box, drawn_size
 from skyfuse.output.spectrogram import spectrogram
 from skyfuse.output.text import printable
-from skyfuse.read import Radar, Video, open_recording
+from skyfuse.read import Radar, Source, Video, open_recording
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.sources.file_times import start_of
 from skyfuse.site.store.database import saving
@@ -23,7 +23,7 @@ from skyfuse.site.store.events import Event, event_id
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
 from skyfuse.site.store.store import Store
 from skyfuse.site.witness import MOST_BOXES, MOST_TRACKS, coloured
-from skyfuse.vocabulary import BACKGROUND, CAMERAS, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND, SkyfuseError
 
 
 class Findings:
@@ -38,8 +38,9 @@ class Findings:
     def add(self, prediction: Prediction, paths: list[Path]) -> None:
         if not prediction.segments:
             return
-        zero, file = start_of(paths[0], prediction.duration_s, None), printable(str(paths[0]))
-        sky = printable(paths[0].resolve().parent.name) or "recordings"
+        first = Path(os.path.normpath(paths[0]))
+        zero, file = start_of(first, prediction.duration_s, None), printable(str(first))
+        sky = printable(first.parent.name) or "recordings"
         names = [printable(path.name) for path in paths] if len(paths) > 1 else [sky]
         names = [
             name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)
@@ -51,29 +52,30 @@ class Findings:
             open_recording(path, "radar" if n in radar else None, rates.get(n))[0]
             for n, path in enumerate(paths)
         ]
+        settings = {
+            source: SourceSettings.model_construct(rate=rates.get(n))
+            for n, source in enumerate(names)
+        }
         for segment in prediction.segments:
             start, end = zero + segment.start_s, zero + segment.end_s
             known = 'start < ? AND start > ? AND "end" > ? AND file = ?', end, zero - 1, start, file
-            if any(self._store.database.events(*known)):
-                continue
-            name = event_id(start, digest(os.fsencode(paths[0]), segment.start_s)[:8])
-            event = Event(name, sky, start, end, segment.label, segment.confidence, self._model)
-            event.state, event.file, event.start_s = "ended", file, segment.start_s
-            event.said, event.sensors = _said(prediction, segment)
-            event.sources, event.tracks = sorted(names), _tracks(prediction, segment, names, opened)
-            self._store.write(saving(event))
-            for number, (source, path) in enumerate(zip(names, paths, strict=True)):
-                if number not in radar:
-                    plan_clip(self._store, event, number + 1, source, path, zero)
-            settings = {
-                source: SourceSettings.model_construct(rate=rates.get(n))
-                for n, source in enumerate(names)
-            }
+            if not (event := next(iter(list(self._store.database.events(*known))), None)):
+                name = event_id(start, digest(file, segment.start_s)[:8])
+                event = Event(name, sky, start, end, segment.label, segment.confidence, self._model)
+                event.state, event.file, event.start_s = "ended", file, segment.start_s
+                event.said, event.sensors = _said(prediction, segment)
+                event.sources = sorted(names)
+                event.tracks = _tracks(prediction, segment, names, opened)
+                for number in sorted(set(range(len(paths))) - radar):
+                    plan_clip(self._store, event, number + 1, names[number], paths[number], zero)
+                self._store.write(saving(event))
+            # Also for a known event, whose run may have been killed.
             for fault in finish_clips(self._store, event, settings):
                 self._warn(f"{event.id} lacks a clip: {fault}")
-            self._keep_snapshot(self._store.database.with_media(event), opened[0])
+            if not self._store.database.with_media(event).snapshot:
+                self._keep_snapshot(event, opened[0])
 
-    def _keep_snapshot(self, event: Event, first: object) -> None:
+    def _keep_snapshot(self, event: Event, first: Source) -> None:
         best = max(
             event.tracks, key=lambda t: (t["label"] == event.label, t["confidence"]), default=None
         )
@@ -112,14 +114,14 @@ def _said(
 
 
 def _tracks(
-    prediction: Prediction, segment: Segment, names: list[str], opened: list[Any]
+    prediction: Prediction, segment: Segment, names: list[str], opened: list[Source]
 ) -> list[dict[str, Any]]:
     """Of each file's first picture track, which is the one in its clip."""
     found = []
     for track in sorted(prediction.tracks, key=lambda each: -each.confidence):
         boxes = np.array(track.boxes) - (segment.start_s, 0, 0, 0, 0)
         boxes = boxes[(boxes[:, 0] >= -1e-6) & (boxes[:, 0] < segment.end_s - segment.start_s)]
-        if len(boxes) and not track.picture and (video := opened[track.input]).sensor in CAMERAS:
+        if len(boxes) and not track.picture and isinstance(video := opened[track.input], Video):
             said = {"label": track.label, "confidence": round(track.confidence, 6)}
             boxes = boxes[:: 1 + len(boxes) // MOST_BOXES].round(2).tolist()
             size = [video.width, video.height]
@@ -137,7 +139,7 @@ def _picture(video: Video, late_s: float, track: dict[str, Any] | None) -> np.nd
     if track and boxes is not None:
         box = np.array([np.interp(block.time_s - late_s, boxes[:, 0], s) for s in boxes.T[1:]])
         text = f"{track['label']} {track['confidence']:.0%}"
-        draw_box(picture, box * size[0] / track["size"][0], track["label"], text)
+        draw_box(picture, box * size[0] / track.get("size", size)[0], track["label"], text)
     return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
 
 

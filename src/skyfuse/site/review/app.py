@@ -26,7 +26,7 @@ from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
 from skyfuse.site.store.store import is_watched
 from skyfuse.site.witness import coloured
-from skyfuse.vocabulary import Settings, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND, Settings, SkyfuseError
 
 MOST_AT_ONCE, MOST_MASKS, MOST_CORNERS = 5000, 64, 200
 _TYPES = {"snapshot": "image/jpeg", "clip": "video/mp4"}
@@ -161,7 +161,11 @@ def make_app(database: Database, tutor: Tutor, password: str | None) -> Flask:
 
 @lru_cache(4)
 def _classes(model: Path) -> list[str]:
-    return read_model(model)[1].classes
+    """Events can be reviewed even if the model is gone."""
+    try:
+        return read_model(model)[1].classes
+    except SkyfuseError:
+        return [BACKGROUND]
 
 
 def _refusal(error: Exception) -> tuple[dict[str, Any], int]:

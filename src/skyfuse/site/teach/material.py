@@ -14,7 +14,7 @@ from skyfuse.labels.folders import Labelled, find_labelled
 from skyfuse.labels.marks import Marks
 from skyfuse.labels.names import camera_suggested, cut_from
 from skyfuse.site.store.database import FILE, Database
-from skyfuse.site.store.reviewed import reviewed_clips
+from skyfuse.site.store.labelled import reviewed_clips
 from skyfuse.vocabulary import SkyfuseError
 
 Warn = Callable[[str], None]

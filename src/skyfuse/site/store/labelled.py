@@ -1,26 +1,22 @@
-"""A store's reviewed events as labelled recordings: to teach from, or to write as a folder."""
+"""A store's reviewed events as labelled recordings."""
 
 import math
 import re
-import shutil
-import wave
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from skyfuse.labels.boxes import Box, Frames, mot_text
+from skyfuse.labels.boxes import Box, Frames
 from skyfuse.labels.catalogue import Entry
 from skyfuse.labels.folders import Labelled
 from skyfuse.labels.marks import Marks
-from skyfuse.labels.spans import Span, audacity_text
-from skyfuse.output.film import SOUND_RATE
-from skyfuse.output.staging import staging_folder
-from skyfuse.read import Sound, Video, open_as_one, open_recording
+from skyfuse.labels.spans import Span
+from skyfuse.read import Video, open_recording
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.events import Event, utc_text
-from skyfuse.vocabulary import BACKGROUND, CAMERAS, UNSURE, RecordingError, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND, CAMERAS, UNSURE, RecordingError
 
 
 def reviewed_clips(database: Database, warn: Callable[[str], None]) -> Iterator[Labelled]:
@@ -37,20 +33,6 @@ def reviewed_clips(database: Database, warn: Callable[[str], None]) -> Iterator[
         yield from found
     if lacking:
         warn(f"Skipped {len(lacking)} reviewed events that have no clip, such as {lacking[0]}")
-
-
-def export_reviewed(database: Database, out: Path, warn: Callable[[str], None]) -> int:
-    """As label folders, with a scene for each sky and day. Returns how many recordings."""
-    out.mkdir(parents=True, exist_ok=True)
-    if any(each.name != "README.md" and not each.name.startswith(".") for each in out.iterdir()):
-        raise SkyfuseError(f"{out} is not empty, and a label in it might no longer hold")
-    count = 0
-    with staging_folder(out) as staging:
-        for count, each in enumerate(reviewed_clips(database, warn), 1):  # noqa: B007
-            _write(each, staging / each.entry.label / each.entry.scene / each.entry.sensor)
-        for folder in filter(Path.is_dir, list(staging.iterdir())):
-            folder.rename(out / folder.name)
-    return count
 
 
 def _labelled(path: Path, event: Event, clip: dict[str, Any]) -> Iterator[Labelled]:
@@ -92,20 +74,3 @@ def _frames(event: Event, source: str, late_s: float, video: Video) -> Frames | 
             box = Box("" if track["label"] == event.label else UNSURE, *(place * scale))
             found.boxes.setdefault(frame, []).append(box)
     return found if found.boxes else None
-
-
-def _write(recording: Labelled, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    path, marks = folder / recording.path.name, recording.marks
-    if recording.entry.sensor == "audio":
-        sound, path = open_as_one(recording.path, "audio"), path.with_suffix(".wav")
-        assert isinstance(sound, Sound)
-        samples = np.concatenate(list(sound.blocks(SOUND_RATE)))
-        with wave.open(str(path), "wb") as file:
-            file.setparams((samples.shape[1], 4, SOUND_RATE, 0, "NONE", ""))
-            file.writeframes((samples.astype(float).clip(-1, 1) * (2**31 - 1)).astype("<i4").data)
-    else:
-        shutil.copyfile(recording.path, path)
-    Path(f"{path}.audacity.txt").write_text(audacity_text(marks.spans), "utf-8")
-    if marks.frames:
-        Path(f"{path}.mot.txt").write_text(mot_text(marks.frames), "utf-8")
