@@ -187,6 +187,21 @@ def test_labels_of_no_recording_are_named(tmp_path):
     assert (recording.marks.frames, skipped.reason) == (None, "labels for no recording beside it")
 
 
+def test_a_coco_file_that_names_neither_of_two_videos_is_named(tmp_path):
+    put(tmp_path, {"drone/a.mp4": "", "drone/b.mp4": "", "drone/annotations.json": coco()})
+    assert [each.path.name for each in find_labelled(tmp_path, CLASSES)[1]] == ["annotations.json"]
+
+
+@pytest.mark.parametrize(
+    ("duration_s", "width", "message"), [(2, 320, "has labels at 5 s"), (8, 100, "outside its 100")]
+)
+def test_labels_of_a_longer_or_larger_video_are_refused(tmp_path, duration_s, width, message):
+    marks = found(tmp_path, BOXES["mot"])["drone/a.mp4"].marks
+    marks.check_within(8, VIDEO)
+    with pytest.raises(ValueError, match=message):
+        marks.check_within(duration_s, SimpleNamespace(fps=30, width=width, height=256))
+
+
 def test_a_file_with_a_recordings_name_is_never_passed_over_in_silence(tmp_path):
     put(
         tmp_path,

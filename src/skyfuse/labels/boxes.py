@@ -119,6 +119,11 @@ class _Coco(BaseModel):
     categories: list[_Category]
 
 
+def videos_in_coco(path: Path, videos: Sequence[Path]) -> list[Path]:
+    images = _validated(_Coco, path).images
+    return [video for video in videos if any(_is_of(each.file_name, video) for each in images)]
+
+
 def read_coco(path: Path, name: Namer, video: Path, shared: bool) -> Frames:
     """Of a file that is `shared` among videos, only the images that bear this one's name count."""
     coco = _validated(_Coco, path)

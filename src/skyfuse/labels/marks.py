@@ -82,11 +82,15 @@ class Marks:
         return Timed(np.array(times_s), np.array(labels, str), np.reshape(places, (-1, 4)) * scale)
 
     def check_within(self, duration_s: float | None, video: Video | None) -> None:
-        """Labels that lie past a recording's end were made for another."""
+        """Labels that lie past a recording's end or its picture's were made for another."""
         starts_s = [span.start_s for span in self.spans]
         starts_s += [max(self._boxes(), default=0) / video.fps] if video else []
         if duration_s and (last_s := max(starts_s, default=0)) > duration_s + WINDOW_S:
             raise ValueError(f"it lasts {duration_s:.0f} s, but has labels at {last_s:.0f} s")
+        if video and self.frames and not self.frames.size:
+            corners = [box[1:3] for own in self._boxes().values() for box in own]
+            if np.greater(corners, (video.width, video.height)).any(axis=1).mean() > 0.05:
+                raise ValueError(f"its boxes lie outside its {video.width} x {video.height} pixels")
 
     def _boxes(self) -> dict[int, list[Box]]:
         return self.frames.boxes if self.frames else {}
@@ -97,14 +101,13 @@ class Marks:
 
     def _stretches(self, label: str, video: Video) -> list[Span]:
         found: dict[str, list[Span]] = {}
+        unseen_s = max(BRIDGED_S - 1 / video.fps, 0) + 1e-6
         for frame, own in sorted(self._boxes().items()):
             start_s, end_s = frame / video.fps, (frame + 1) / video.fps
-            for name in {box.label or self._label_at(start_s, label) for box in own} or [
-                BACKGROUND
-            ]:
+            names = {box.label or self._label_at(start_s, label) for box in own}
+            for name in names or [BACKGROUND]:
                 runs = found.setdefault(name, [])
-                goes_on = runs and start_s - runs[-1].end_s < BRIDGED_S - 1 / video.fps + 1e-6
-                goes_on = goes_on or (runs and start_s <= runs[-1].end_s + 1e-6)
+                goes_on = runs and start_s - runs[-1].end_s <= unseen_s
                 runs.append(Span(runs.pop().start_s if goes_on else start_s, end_s, name))
         # A lone box cannot say which track is its own.
         return [
@@ -138,10 +141,9 @@ def read_marks(recording: Path, sidecars: Sequence[Sidecar], classes: Sequence[s
         framed.append(boxes.read_yolo(frames, name))
     framed = [each for each in framed if any(each.boxes.values())]
     if len(framed) + any(each.format == "matlab" for each in sidecars) > 1:
-        files = {each.format: each.path.name for each in sidecars if each.format not in SPANS}
-        raise SkyfuseError(
-            f"{recording} has boxes twice; keep one set: {', '.join(files.values())}"
-        )
+        files = [each.path.name for each in sidecars if each.format not in (*SPANS, "yolo")]
+        files += [path.name for path in frames[:1]]
+        raise SkyfuseError(f"{recording} has boxes twice; keep one set: {', '.join(files)}")
     return Marks(found, next(iter(framed), None))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skyfuse.labels.boxes import frame_named
+from skyfuse.labels.boxes import frame_named, videos_in_coco
 from skyfuse.labels.matlab import BOXES_SUFFIX
 from skyfuse.labels.rows import numbers_in, rows_of, with_numbers
 from skyfuse.labels.spans import BEGIN
@@ -48,29 +48,26 @@ def find_sidecars(
     ]
     for path, form in sorted(formats.items()):
         folder = next((each for each in path.parents if each in in_folder), None)
-        beside = in_folder[folder] if folder else []
-        owners = _named(path.relative_to(folder), beside) if folder else []
-        if not owners and len(beside) == 1 and _NAMELESS.fullmatch(path.stem.casefold()):
-            owners = beside
-        if shared := not owners and form == "coco":
-            owners = beside
-        elif form == "raven" and "begin file" in (text := read_text(path).casefold()):
-            owners = sorted(
-                {
-                    *owners,
-                    *(
-                        r
-                        for r in beside
-                        if re.search(rf"[\t,;\"]{re.escape(r.name.casefold())}", text)
-                    ),
-                }
-            )
+        owners, shared = _owners(path, form, in_folder[folder]) if folder else ([], False)
         for owner in owners:
             found[owner].append(Sidecar(path, form, shared))
         # Radar with a column of remarks has the look of spans.
         if not (owners or path in recordings):
             strays.append(Skipped(path, "labels for no recording beside it", "format"))
     return dict(found), strays
+
+
+def _owners(path: Path, form: Format, beside: list[Path]) -> tuple[list[Path], bool]:
+    """And whether it is a COCO file that its images' names tie to them."""
+    owners = _named(path.relative_to(beside[0].parent), beside)
+    if not owners and len(beside) == 1 and _NAMELESS.fullmatch(path.stem.casefold()):
+        owners = beside
+    if form == "coco" and not owners:
+        return videos_in_coco(path, beside), True
+    if form == "raven":
+        cells = {cell for _, row in rows_of(read_text(path)) for cell in row}
+        owners = [each for each in beside if each in owners or each.name in cells]
+    return owners, False
 
 
 def format_of(path: Path) -> Format | None:
