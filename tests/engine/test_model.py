@@ -215,3 +215,15 @@ def test_the_wheel_predicts_elsewhere_without_the_training_packages(clean, tmp_p
     lines = subprocess.check_output(command, cwd=tmp_path / "site").splitlines()
     assert [json.loads(line)["label"] for line in lines] == ["drone", "drone"]
     assert (tmp_path / "site" / "skyfuse" / "release" / "MODEL_CARD.md").exists()
+
+
+def test_a_later_pass_does_not_continue_an_earlier_ones_track():
+    rng = np.random.default_rng(0)
+    view = simulate_sky(True, rng)
+    parts = [("drone", 4), ("background", 20), ("helicopter", 4)]
+    frames = np.stack([f for label, s in parts for f in simulate_frames(label, view, True, s, rng)])
+    tracks = skyfuse.predict(frames[::2], sensor="thermal", rate=15).tracks
+    assert [(track.label, round(track.boxes[-1].time_s)) for track in tracks] == [
+        ("drone", 4),
+        ("helicopter", 28),
+    ]

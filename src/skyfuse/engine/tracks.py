@@ -8,7 +8,7 @@ from skyfuse.engine.looks import Look
 from skyfuse.engine.odds import Scale, log_evidence, softmax
 from skyfuse.engine.updates import Sighting
 from skyfuse.sensors.video.records import Tracks
-from skyfuse.sensors.video.trails import Joiner
+from skyfuse.sensors.video.trails import LONGEST_GAP_S, Joiner
 from skyfuse.vocabulary import BACKGROUND
 
 CLUTTER = 0.8
@@ -35,6 +35,12 @@ class TrackKeeper:
             return []
         flying = softmax(logits)[:, self._scale.classes.index(BACKGROUND)] < CLUTTER
         tracks, evidence = tracks[flying], log_evidence(logits[flying])
+        # The joiner is not shown the windows without a target, so it has not seen its trails end.
+        self._joiner.open = {
+            trail: boxes
+            for trail, boxes in self._joiner.open.items()
+            if look.span.start_s - boxes[-1, 0] <= LONGEST_GAP_S
+        }
         sightings = []
         for piece in self._joiner.add(look.span, tracks.boxes):
             own, crop = evidence[piece.row], tracks.crops[piece.row, 1, 0].copy()

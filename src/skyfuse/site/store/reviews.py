@@ -29,7 +29,9 @@ def listed(
     where, values = _where(wanted)
     if before:
         where, values = f"{where} AND (e.start, e.id) < (?, ?)", [*values, *before]
-    picture = "SELECT path FROM media WHERE event = e.id AND kind = 'snapshot' AND bytes"
+    # Left to choose, SQLite searches all snapshots by their kind.
+    own = "media INDEXED BY media_by_event WHERE event = e.id"
+    picture = f"SELECT path FROM {own} AND kind = 'snapshot' AND bytes"
     columns = 'e.id, e.sky, e.start, e."end", e.label, e.confidence, e.state, e.sources, e.sensors'
     rows = database.rows(
         f"SELECT {columns}, r.label AS review, ({picture}) AS snapshot FROM {_EVENTS} "

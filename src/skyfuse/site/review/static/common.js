@@ -61,5 +61,5 @@ export function verdictOf(event) {
   if (!event.review) return [pill(event.label), ` ${percent(event.confidence)}`];
   const tick = make("span.good", { title: "Reviewed" }, " ✓");
   if (event.review === event.label) return [pill(event.label), tick];
-  return [pill(event.review), tick, " ", make("small.overruled", {}, event.label)];
+  return [pill(event.review), tick, " ", make("span.note.overruled", {}, event.label)];
 }
