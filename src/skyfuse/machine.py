@@ -37,3 +37,9 @@ def keep_memory() -> None:
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**25)
         # In one heap, or each new thread would keep a store of its own.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def return_memory() -> None:
+    """What is free between blocks in use stays with the process, and over days that adds up."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

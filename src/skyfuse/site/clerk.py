@@ -10,6 +10,7 @@ from typing import Any
 
 import av
 
+from skyfuse.machine import return_memory
 from skyfuse.site.alerts.alerts import Alerts
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
@@ -94,6 +95,7 @@ class Clerk:
             self._finish(*ended)
             # PyAV's objects hold one another, and Python does not see how much memory is in them.
             gc.collect()
+            return_memory()
 
     def close(self) -> None:
         self._ended.put(None)
