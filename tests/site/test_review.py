@@ -28,7 +28,7 @@ from skyfuse.site.store.store import Store
 from stand_in import CLASSES
 from tools import site_scenes
 from tools.watched import ffmpeg
-from watching import HOST, Watch, played, skyfuse, stored, until
+from watching import HOST, Watch, free_port, played, skyfuse, stored, until
 
 EVENTS = [("a", 0, "drone", "roof"), ("b", 1, "bird", "roof"), ("c", 2, "drone", "roof 2")]
 
@@ -147,6 +147,19 @@ def test_a_password_guards_everything(tmp_path):
         assert page.ask("api/events", auth=("anyone", "sesame")).status_code == 401
         time.sleep(guard.PAUSE_S)
         assert page.ask("api/reviews", {"labels": {"a": "bird"}}, auth=right).ok
+
+
+def test_a_site_file_gives_the_page_its_address_and_password(tmp_path):
+    (tmp_path / "recorder").mkdir()
+    lines = (
+        "sources: {gate: recorder}",
+        f"review: {{listen: {(port := free_port())}, password: 0123}}",
+    )
+    (tmp_path / "site.yaml").write_text("\n".join(lines))
+    with Watch("--config", tmp_path / "site.yaml") as watch:
+        page = page_of(watch)
+        assert (page.port, page.ask("api/state").status_code) == (port, 401)
+        assert page.ask("api/state", auth=("", "0123")).json()["sources"][0]["name"] == "gate"
 
 
 def test_predict_adds_each_finding_once_with_its_clip(predicted):

@@ -5,11 +5,11 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from skyfuse.engine.model_file import read_model
 from skyfuse.engine.runtime import Runtime
 from skyfuse.files import file_digest
+from skyfuse.output.text import printable
 from skyfuse.site.health import Health
 from skyfuse.site.settings import Site
 from skyfuse.site.sky import Sky
@@ -62,7 +62,7 @@ class Upkeep:
     def _keep_sources(self) -> None:
         states, now = self._health.states(), time.time()
         rows = [
-            noting(name, state=condition.state, detail=condition.detail, since=now)
+            noting(name, state=condition.state, detail=printable(condition.detail), since=now)
             for name, condition in states.items()
             if name in self._site.sources and condition != self._states.get(name)
         ]
@@ -98,7 +98,6 @@ class Upkeep:
             self._warn(f"The store cannot take up the model: {error}")
 
     def _version(self) -> Version | None:
-        given: Path | None = self._site.model
         with suppress(OSError):
-            return Version.of(given) if given else None
+            return Version.of(self._site.model) if self._site.model else None
         return None
