@@ -16,6 +16,8 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# Recordings in hand at once. Each costs memory, and more would queue for the interpreter's lock.
+MAX_WORKERS = 6
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 

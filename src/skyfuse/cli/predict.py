@@ -24,7 +24,7 @@ from skyfuse.cli.common import (
     sensor_option,
 )
 from skyfuse.files import WriteError, file_digest
-from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
+from skyfuse.machine import MAX_WORKERS, ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import Terminal, warn
 from skyfuse.output.text import printable, title
 from skyfuse.vocabulary import Sensor, SkyfuseError
@@ -33,9 +33,6 @@ if TYPE_CHECKING:
     from skyfuse.engine.batch import Event
     from skyfuse.output.writer import Writer
     from skyfuse.site.findings import Findings
-
-# Recordings in hand at once. Each costs memory, and more would queue for the interpreter's lock.
-MAX_WORKERS = 6
 
 
 @click.command()

@@ -40,7 +40,7 @@ def teach(
     that is at --out already is replaced only by one that is recommended.
     """
     cores = limit_cores(threads)
-    os.environ.update(ONE_THREAD, OPENCV_FOR_THREADS_NUM="1")
+    os.environ.update(ONE_THREAD)
     keep_memory()
 
     from skyfuse.engine.model_file import SHIPPED, read_model

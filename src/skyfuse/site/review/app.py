@@ -34,12 +34,7 @@ _TYPES = {"snapshot": "image/jpeg", "clip": "video/mp4"}
 mimetypes.add_type("text/javascript", ".js")
 
 
-class _Query(Settings):
-    since: float | None = None
-    until: float | None = None
-    source: str | None = None
-    label: str | None = None
-    reviewed: bool | None = None
+class _Query(reviews.Filter):
     before_start: float | None = None
     before_id: str = ""
 
@@ -99,11 +94,10 @@ def make_app(database: Database, tutor: Tutor, password: str | None) -> Flask:
     @app.get("/api/events")
     def events() -> dict[str, Any]:
         query = _Query.model_validate(request.args.to_dict())
-        wanted = reviews.Filter(**query.model_dump(include=set(reviews.Filter._fields)))
         before = None if query.before_start is None else (query.before_start, query.before_id)
-        found = reviews.listed(database, wanted, before)
+        found = reviews.listed(database, query, before)
         more = len(found) == reviews.PAGE
-        return {"events": found, "more": more, "count": reviews.counted(database, wanted)}
+        return {"events": found, "more": more, "count": reviews.counted(database, query)}
 
     @app.get("/api/event")
     def event() -> dict[str, Any]:

@@ -3,9 +3,10 @@
 import json
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from skyfuse.site.store.database import Database, Statement
+from skyfuse.vocabulary import Settings
 
 PAGE = 50
 # The index holds all that is filtered on, and spares reading each event's tracks.
@@ -13,7 +14,7 @@ _EVENTS = "events e INDEXED BY events_to_list LEFT JOIN reviews r ON r.event = e
 _LABEL = "coalesce(r.label, e.label)"
 
 
-class Filter(NamedTuple):
+class Filter(Settings):
     since: float | None = None
     until: float | None = None
     source: str | None = None
@@ -23,7 +24,7 @@ class Filter(NamedTuple):
 
 
 def listed(
-    database: Database, wanted: Filter, before: tuple[float, str] | None, count: int = PAGE
+    database: Database, wanted: Filter, before: tuple[float, str] | None
 ) -> list[dict[str, Any]]:
     """Newest first, from the start and id of the last one that was listed."""
     where, values = _where(wanted)
@@ -37,7 +38,7 @@ def listed(
         f"SELECT {columns}, r.label AS review, ({picture}) AS snapshot FROM {_EVENTS} "
         f"WHERE {where} ORDER BY e.start DESC, e.id DESC LIMIT ?",
         *values,
-        count,
+        PAGE,
     )
     return [dict(row) | {n: json.loads(row[n]) for n in ("sources", "sensors")} for row in rows]
 

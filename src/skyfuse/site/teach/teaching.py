@@ -7,14 +7,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from skyfuse.labels.faults import raise_if_any
+from skyfuse.machine import MAX_WORKERS
 from skyfuse.read.decoding import limit_threads
 from skyfuse.site.teach.course import Course
 from skyfuse.site.teach.examples import Example, study
 from skyfuse.site.teach.material import Item, Material, Warn
 from skyfuse.site.teach.verdict import Verdict
 from skyfuse.vocabulary import RecordingError
-
-MOST_WORKERS = 6
 
 
 def teach(course: Course, material: Material, out: Path, cores: int, tell: Warn) -> Verdict:
@@ -27,7 +26,7 @@ def teach(course: Course, material: Material, out: Path, cores: int, tell: Warn)
         except RecordingError as error:
             return f"{item.recording.path}: {error}"
 
-    pool = ThreadPoolExecutor(min(cores, MOST_WORKERS))
+    pool = ThreadPoolExecutor(min(cores, MAX_WORKERS))
     try:
         jobs = pool.map(studied, material.items)
         results = list(tqdm(jobs, "Reading", len(material.items), leave=False, disable=None))
