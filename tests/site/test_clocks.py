@@ -9,6 +9,7 @@ from making import tone, write_sound
 from skyfuse.site import inbox
 from skyfuse.site.sources.file_times import start_of
 from skyfuse.site.sources.pacing import Pacer
+from skyfuse.site.sources.pulse import Pulse
 
 OSLO = ZoneInfo("Europe/Oslo")
 TRUE_S = np.arange(0, 3600, 0.1)
@@ -42,6 +43,32 @@ def test_a_source_that_pauses_its_clock_is_caught_up_with():
 
 def test_a_stream_that_is_faster_than_real_time_keeps_its_stamps():
     assert (placed(TRUE_S, TRUE_S / 20) == TRUE_S).all()
+
+
+@pytest.mark.parametrize(
+    ("later_s", "now_s", "silent"),
+    [
+        ([], 14.9, False),
+        ([], 15.0, True),
+        ([15.0, 15.01], 15.1, True),
+        ([15.0, 25.0], 25.1, True),
+        ([15.0, 15.5, 16.0], 16.1, False),
+        ([14.0, 23.0, 32.0], 41.0, False),
+    ],
+)
+def test_after_a_silence_only_packets_that_keep_coming_count(later_s, now_s, silent):
+    pulse = Pulse(0)
+    for time_s in (*range(6), *later_s):
+        pulse.came(time_s)
+        pulse.decoded()
+    assert pulse.is_silent(now_s) is silent
+
+
+def test_packets_that_give_no_picture_do_not_count():
+    pulse = Pulse(0)
+    for time_s in range(11):
+        pulse.came(time_s)
+    assert pulse.is_silent(10)
 
 
 def test_the_wall_clock_dates_a_take_and_does_not_pace_it(monkeypatch):

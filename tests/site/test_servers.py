@@ -86,6 +86,33 @@ def test_a_camera_that_is_absent_dies_returns_changed_and_stalls(clips, tmp_path
     assert "hunter2" not in f"{watch.lines}{watch.log}{web.posts}{kept}"
 
 
+LATE_TIMEOUT = """
+from skyfuse.cli import main
+from skyfuse.site.sources import opening
+opening.SILENT_S += 2
+main()
+"""
+
+
+def test_what_a_dead_camera_leaves_in_the_decoder_is_no_recovery(clips):
+    """The read times out after the silence is noticed. By default, either may come first."""
+    data, requests = ffmpeg("-stream_loop 2 -i", clips / "drone.mp4", "-c copy -f mpegts -"), []
+
+    def serve(request):
+        requests.append(request)
+        if len(requests) == 1:
+            request.send_response(200)
+            request.end_headers()
+            request.wfile.write(data)
+            request.rfile.read()
+
+    with Web(serve) as web:
+        web.start()
+        with Watch(f"http://{HOST}:{web.port}/a.ts", program=("-c", LATE_TIMEOUT)) as watch:
+            until(lambda: len(requests) > 1)
+    assert [line["label"] for line in watch.of("health")] == ["ok", "down"]
+
+
 def test_alerts_outlast_the_receivers_and_skyfuse_itself(clips, tmp_path):
     ffmpeg("-stream_loop 20 -i", clips / "hover.mp4", "-c copy", tmp_path / "long.mp4")
     with mosquitto(tmp_path) as broker, Web() as web:

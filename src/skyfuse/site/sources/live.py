@@ -13,8 +13,9 @@ from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
 from skyfuse.site.sources.footage import Footage
 from skyfuse.site.sources.live_track import LiveTrack
-from skyfuse.site.sources.opening import SILENT_S, open_live
+from skyfuse.site.sources.opening import JPEGS, open_live
 from skyfuse.site.sources.pacing import Pacer
+from skyfuse.site.sources.pulse import SILENT_S
 from skyfuse.site.sources.source import Feed, in_thread
 from skyfuse.vocabulary import RecordingError
 
@@ -22,6 +23,7 @@ LONGEST_PAUSE_S = GONE_S = 30.0
 LISTENING_S, FAST_S = 0.4, 8.0
 """A stream that brings this much in its first moment is a recording, and not a buffer's worth."""
 _GATHERED_BYTES = 2**14
+_UNTIMED = (*BARE_STREAMS, JPEGS)
 
 
 class _Arrival(NamedTuple):
@@ -69,10 +71,7 @@ class Live:
                 feed.name, "link", Condition("down", f"nothing came for {SILENT_S:g} s")
             )
         for track in self._tracks:
-            if track.heard < due:
-                track.delivers = False
-                missing = Condition("down", f"no {track.name} came for {SILENT_S:g} s")
-                feed.health.set(feed.name, track.name, missing)
+            track.tick()
 
     def _follow(self, file: Any) -> None:
         feed = self._feed
@@ -125,7 +124,7 @@ class Live:
                 )
                 continue
             fps = frame_rate(stream) if stream.type == "video" else None
-            if fps and form in (*BARE_STREAMS, "jpeg_pipe"):
+            if fps and form in _UNTIMED:
                 fps, origin = bare_rate(stream, form, feed.settings.rate)
                 self._by_arrival = origin == "assumed"
             tracks.append(LiveTrack(feed, stream, fps, form in BARE_STREAMS))
@@ -136,12 +135,13 @@ class Live:
     def _arrivals(self, file: Any, tracks: list[LiveTrack]) -> Iterator[_Arrival]:
         """With both stamps filled in. A sound card's are the wall clock's, so it is counted."""
         numbers = {track.stream.index: number for number, track in enumerate(tracks)}
-        counted = file.format.name in (*BARE_STREAMS, "jpeg_pipe", "alsa")
+        counted = file.format.name in (*_UNTIMED, "alsa")
         next_s = [0.0] * len(tracks)
         packets = file.demux()
         for packet in _gathered(packets) if file.format.name == "alsa" else packets:
             # Other tracks can keep a connection alive whose picture has stopped.
-            if self._feed.settings.kind != "input" and tracks[0].heard < time.monotonic() - GONE_S:
+            came = time.monotonic()
+            if self._feed.settings.kind != "input" and came - tracks[0].pulse.heard > GONE_S:
                 raise RecordingError(f"no {tracks[0].name} came for {GONE_S:g} s")
             if not packet.size or packet.stream_index not in numbers:
                 continue
@@ -151,7 +151,8 @@ class Live:
             packet.dts = round(stamp_s / tick_s)
             packet.pts = known[-1] if known else packet.dts
             next_s[number] = stamp_s + _length_s(packet, track, file.format.name)
-            yield _Arrival(number, stamp_s, time.monotonic(), packet)
+            track.pulse.came(came)
+            yield _Arrival(number, stamp_s, came, packet)
 
 
 def _gathered(packets: Iterator[Any]) -> Iterator[Any]:

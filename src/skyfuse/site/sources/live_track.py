@@ -15,6 +15,7 @@ from skyfuse.read.sound import DecodedSound
 from skyfuse.read.video import DecodedVideo
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Channel
+from skyfuse.site.sources.pulse import SILENT_S, Pulse
 from skyfuse.site.sources.source import BLOCK_S, Feed, Shedder
 from skyfuse.site.vitals import Vitals
 from skyfuse.vocabulary import CAMERAS
@@ -28,8 +29,7 @@ class LiveTrack:
         self.unordered = bare and bool(stream.codec_context.has_b_frames)
         """Whether its stamps follow the order of decoding, which is not that of showing."""
         self.stream, self.fps, self.name = stream, fps, "picture" if fps else "sound"
-        self.heard = time.monotonic()
-        self.delivers = False
+        self.pulse, self._delivers = Pulse(time.monotonic()), False
         self.fault: Exception | None = None
         self._feed, self._changed = feed, threading.Condition()
         self._packets: deque[tuple[float, float, Any]] = deque()
@@ -51,6 +51,13 @@ class LiveTrack:
                 self._bytes -= self._packets.popleft()[2].size
             if self._idle:
                 self._changed.notify_all()
+
+    def tick(self) -> None:
+        with self._changed:
+            if self.pulse.is_silent(time.monotonic()) and not self._closed:
+                self._delivers = False
+                missing = Condition("down", f"no {self.name} came for {SILENT_S:g} s")
+                self._feed.health.set(self._feed.name, self.name, missing)
 
     def close(self) -> None:
         with self._changed:
@@ -81,11 +88,12 @@ class LiveTrack:
         return DecodedVideo(lambda: chain([first], frames), [first[1]], *facts, camera)
 
     def _hear(self, block: object) -> bool:
-        self.heard = time.monotonic()
-        if not self.delivers:
-            self.delivers = True
-            self._feed.health.set(self._feed.name, self.name, None)
-            self._feed.health.set(self._feed.name, "link", Condition("ok"))
+        with self._changed:
+            self.pulse.decoded()
+            if not (self._delivers or self.pulse.is_silent(time.monotonic())):
+                self._delivers = True
+                self._feed.health.set(self._feed.name, self.name, None)
+                self._feed.health.set(self._feed.name, "link", Condition("ok"))
         return True
 
     def _taken(self, channel: Channel) -> Iterator[Any]:
@@ -105,5 +113,5 @@ class LiveTrack:
             if shedder.keeps(time_s, late_s, packet.is_keyframe or not self.fps):
                 yield packet
             else:
-                self.heard = time.monotonic()
+                self.pulse.decoded()
         yield av.Packet()

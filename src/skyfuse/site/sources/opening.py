@@ -15,8 +15,11 @@ from skyfuse.read import limits
 from skyfuse.read.media import FORMATS, NO_FPS
 from skyfuse.site.addresses import device_of
 from skyfuse.site.settings import SourceSettings
+from skyfuse.site.sources.pulse import SILENT_S
 
-OPENING_S, SILENT_S = 15.0, 10.0
+OPENING_S = 15.0
+JPEGS = "jpeg_pipe"
+"""FFmpeg's format for one JPEG after another, which only a live source may be."""
 _NETWORK = "rtsp,rtsps,rtp,srtp,udp,tcp,tls,http,https,httpproxy,crypto"
 _DEVICES = {
     ("linux", "mic"): ("alsa", "{}", "default"),
@@ -46,7 +49,7 @@ def open_live(settings: SourceSettings) -> InputContainer:
     options = {"framerate": str(NO_FPS), "format_whitelist": FORMATS}
     if settings.kind == "stream":
         timeout, options["protocol_whitelist"] = (OPENING_S, SILENT_S), _NETWORK
-        options |= {"format_whitelist": f"{FORMATS},rtsp,hls,jpeg_pipe", "rtsp_transport": "tcp"}
+        options |= {"format_whitelist": f"{FORMATS},rtsp,hls,{JPEGS}", "rtsp_transport": "tcp"}
         options["tls_verify"] = str(int(settings.verify_tls))
         if trusted := ssl.get_default_verify_paths().cafile:
             options["ca_file"] = trusted
@@ -54,7 +57,7 @@ def open_live(settings: SourceSettings) -> InputContainer:
         # Unlike `pipe:`, `fd:` can seek in a file that the shell has redirected.
         address = "fd:" if address == "-" else f"file:{address}"
         options["protocol_whitelist"] = "fd,file"
-        options["format_whitelist"] += ",jpeg_pipe"
+        options["format_whitelist"] += f",{JPEGS}"
     else:
         kind, name = device_of(address)
         form, pattern, usual = _DEVICES[sys.platform, kind]
