@@ -68,6 +68,11 @@ ANTI_UAV = {
 BOXES = {
     "mot": {"drone/a.mp4": "", "drone/a.txt": mot()},
     "mot from cvat": {"s/a.mp4": "", "s/gt/gt.txt": mot(), "s/gt/labels.txt": "Drone\nbird"},
+    "mot of one unnamed class": {"drone/a.mp4": "", "drone/gt/gt.txt": mot("1,4,0.8")},
+    "mot15, with places in the world": {
+        "drone/a.mp4": "",
+        "drone/a.txt": mot("1,3.5,7,0").replace("3.5", "4.25", 9),
+    },
     "mot in utf-16": {"drone/a.mp4": "", "drone/a_gt.txt": mot("-1,-1,-1,-1").encode("utf-16")},
     "mot from numpy, under a heading": {
         "drone/a.mp4": "",
@@ -120,6 +125,16 @@ SPANS = {
         "night.txt": "Begin Time (s)\tEnd Time (s)\tBegin File\tFile Offset (s)\tSpecies\n"
         "5\t6\tz.wav\t5\tbird\n70\t80.5\ta.wav\t10\tdrone\n100\t110\ta.wav\t40\thelicopter\n"
     },
+    "raven by paths, converted since": {
+        "z.selections.txt": "Begin Time (s)\tEnd Time (s)\tBegin Path\tFile Offset (s)\tType\n"
+        "5\t6\tC:\\x\\z.aif\t5\tbird\n70\t80.5\tC:\\x\\a.aif\t10\tdrone\n"
+        "100\t110\tC:\\x\\a.aif\t40\thelicopter\n"
+    },
+    "raven of a file that was renamed, with columns of its own": {
+        "a.txt": "Begin Time (s)\tEnd Time (s)\tBegin File\tAnnotation\tWind\tTag 1\n"
+        "10\t20.5\told.wav\t\tnone\tdrone\n40\t50\told.wav\t\tsome\thelicopter\n"
+    },
+    "audacity's own name for it": {"Labels 1.txt": "10\t20.5\tdrone\n40\t50\thelicopter\n"},
 }
 
 
@@ -130,6 +145,22 @@ def test_every_format_gives_the_same_spans(tmp_path, kind):
     timeline = recording.marks.timeline(recording.entry.label, None)
     answers = [label_at(timeline, time_s, "drone") for time_s in (1, 9.5, 11, 31, 41, 3600)]
     assert answers == ["background", "?", "drone", "background", "helicopter", "background"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "spans", "skipped"),
+    [
+        ("70\t75\tb.wav\t10\n", [[], [(10, 15, "")]], 0),
+        ("70\t75\tgone.wav\t10\n", [[], []], 1),
+        ("7\t9\tx.wav\t7\n70\t75\ty.wav\t10\n", [[], []], 1),
+    ],
+)
+def test_a_sequences_table_lends_no_span_to_its_namesake(tmp_path, rows, spans, skipped):
+    table = "Begin Time (s)\tEnd Time (s)\tBegin File\tFile Offset (s)\n" + rows
+    put(tmp_path / "drone", {"a.wav": "", "b.wav": "", "a.Table.1.selections.txt": table})
+    own, others = find_labelled(tmp_path, CLASSES)
+    assert [each.marks.spans for each in own] == spans
+    assert sum(bool(each.concern) for each in others) == skipped
 
 
 def test_spans_without_text_are_the_folders_class_and_no_radar_trace(tmp_path):
@@ -167,6 +198,12 @@ def test_our_own_exports_are_read_back(tmp_path):
         ({"a.json": coco()[:-60]}, "a.json needs correcting"),
         ({"a.json": coco(), "a.txt": mot()}, "has boxes twice"),
         ({"a/1.txt": "0 0.5 0.5 0.1 0.1\n1 0.2 0.5 0.1 0.1"}, "name them in a classes.txt"),
+        ({"a.txt": mot("1,1,1") + mot("1,2,1")}, "name them in a labels.txt"),
+        ({"a.txt": mot("1,3,1"), "labels.txt": "drone\nbird"}, "line 1: class 3 has no name"),
+        ({"a/1.txt": "0" + " 0.1 0.2" * 4}, "line 1: it is an outline"),
+        ({"a/1.txt": "0" + " 0.1 0.2" * 9}, "line 1: it is an outline"),
+        ({"labels/a_mp4-3_jpg.rf.0a1b.txt": "0 0.5 0.5 0.1 0.1"}, "its frame is unknown"),
+        ({"_annotations.coco.json": coco("a_mp4-{}_jpg.rf.0a.jpg")}, "its frame is unknown"),
     ],
 )
 def test_a_faulty_label_file_is_named_with_its_line(tmp_path, files, message):

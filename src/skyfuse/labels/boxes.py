@@ -18,6 +18,7 @@ from skyfuse.vocabulary import DRONE, UNSURE, SkyfuseError
 
 NAME_LISTS = ("classes.txt", "obj.names", "labels.txt", "data.yaml", "dataset.yaml")
 _FRAME = re.compile(r"(.*?)[ _.-]*(?:frame[ _-]?)?(\d+)(?:_(?:jpg|png)\.rf\.\w+)?", re.I)
+_SAMPLED = re.compile(r"_(?:mp4|mov|avi|mkv)-\d+_(?:jpg|png)\.rf\.", re.I)
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
@@ -44,17 +45,24 @@ class Frames:
 
 def read_mot(path: Path, name: Namer) -> Frames:
     """Frames and pixels count from 1. A confidence of 0 marks a box that is to be ignored."""
-    names = _class_names(path, first=1)
+    names, numbers = _class_names(path, first=1), set()
 
     def parse(cells: list[str]) -> tuple[int, Box]:
         values = list(map(number, _trimmed(cells)))
         if len(values) < 6 or values[0] < 0:
             raise ValueError("it needs a frame, a track, and x, y, width and height")
-        frame, _, x, y, w, h, confidence, kind, *_ = *values, 1, -1
-        label = name(names[int(kind)]) if len(values) > 7 and int(kind) in names else ""
+        frame, _, x, y, w, h, confidence, *_ = *values, 1
+        # In rows of ten, as MOT15 has them, the eighth is a place in the world.
+        kind = values[7] if len(values) > 7 and (names or len(values) < 10) else -1
+        label = ""
+        if confidence and kind >= 0:
+            numbers.add(kind)
+            label = _named(kind, names, name)
         return int(frame), _box(label if confidence else UNSURE, x - 1, y - 1, w, h)
 
     rows, found = parse_each(path, _rows(path), parse), Frames(complete=True)
+    if len(numbers) > 1 and not names:
+        raise SkyfuseError(f"{path} has several classes: name them in a labels.txt")
     first = min([1, *(frame for frame, _ in rows)])
     for frame, box in rows:
         found.boxes.setdefault(frame - first, []).append(box)
@@ -78,13 +86,13 @@ def read_yolo(paths: Sequence[Path], name: Namer) -> Frames:
     def parse(cells: list[str]) -> Box:
         kind, *values = map(number, _trimmed(cells))
         # A confidence and a track's number may follow.
-        if not 4 <= len(values) <= 6 or not all(-0.5 <= value <= 1.5 for value in values[:4]):
+        if len(values) > 6:
+            raise ValueError("it is an outline or a pose: export upright boxes")
+        if len(values) < 4 or not all(-0.5 <= value <= 1.5 for value in values[:4]):
             raise ValueError("it needs a class, and x, y, width and height as shares of 1")
-        if names and int(kind) not in names:
-            raise ValueError(f"class {kind:g} has no name")
         numbers.add(kind)
         x, y, w, h = values[:4]
-        return _box(name(names[int(kind)]) if names else "", x - w / 2, y - h / 2, w, h)
+        return _box(_named(kind, names, name), x - w / 2, y - h / 2, w, h)
 
     boxes = {path.name: parse_each(path, _rows(path), parse) for path in paths}
     if len(numbers) > 1 and not names:
@@ -179,9 +187,14 @@ def _by_frame(boxes: Mapping[str, list[Box]], origin: Path) -> dict[int, list[Bo
     for file_name, own in boxes.items():
         if not (named := frame_named(file_name)):
             raise SkyfuseError(f"{origin}: the name {file_name} does not end in a frame's number")
+        if _SAMPLED.search(file_name):
+            raise SkyfuseError(
+                f"{origin}: {file_name} is numbered as Roboflow samples a video, so its frame is "
+                "unknown. End each name in its frame's number, as in frame_000120"
+            )
         if found.setdefault(named[1], own) is not own:
             raise SkyfuseError(f"{origin} has frame {named[1]} twice: is it of several videos?")
-    from_0 = 0 in found or all(re.search(r"\bframe_\d{6}\.", each) for each in boxes)
+    from_0 = 0 in found or all(re.search(r"\bframe_\d{6}[._]", each) for each in boxes)
     return {frame - (not from_0): own for frame, own in found.items()}
 
 
@@ -200,6 +213,13 @@ def _class_names(path: Path, first: int) -> dict[int, str]:
                 return {int(index) + first: str(name) for index, name in pairs}
             raise SkyfuseError(f"{listing} does not list the classes under `names`")
     return {}
+
+
+def _named(kind: float, names: Mapping[int, str], name: Namer) -> str:
+    """Without a list, a box has its recording's class."""
+    if names and int(kind) not in names:
+        raise ValueError(f"class {kind:g} has no name")
+    return name(names[int(kind)]) if names else ""
 
 
 def _rows(path: Path) -> Rows:

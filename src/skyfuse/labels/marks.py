@@ -11,6 +11,7 @@ import numpy as np
 from skyfuse.labels import boxes, spans
 from skyfuse.labels.boxes import Box, Frames
 from skyfuse.labels.names import label_named
+from skyfuse.labels.raven import read_raven
 from skyfuse.labels.sidecars import SPANS, Sidecar
 from skyfuse.labels.spans import Span
 from skyfuse.labels.timed import Timed
@@ -130,7 +131,7 @@ def read_marks(recording: Path, sidecars: Sequence[Sidecar], classes: Sequence[s
         if form == "audacity":
             found += spans.read_audacity(path, name)
         elif form == "raven":
-            found += spans.read_raven(path, name, recording)
+            found += read_raven(path, name, recording)
         elif form == "mot":
             framed.append(boxes.read_mot(path, name))
         elif form == "coco":

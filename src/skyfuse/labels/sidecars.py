@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from skyfuse.labels.boxes import frame_named, videos_in_coco
 from skyfuse.labels.matlab import BOXES_SUFFIX
+from skyfuse.labels.raven import BEGIN, recordings_in_raven
 from skyfuse.labels.rows import numbers_in, rows_of, with_numbers
-from skyfuse.labels.spans import BEGIN
 from skyfuse.labels.text import decoded, read_text
 from skyfuse.read.folders import Skipped
 
@@ -17,7 +17,9 @@ Format = Literal["audacity", "raven", "mot", "yolo", "coco", "anti-uav", "matlab
 SPANS: tuple[Format, ...] = ("audacity", "raven")
 _TEXTS = (".txt", ".csv", ".tsv", ".json")
 _SAMPLED_BYTES = 4096
-_NAMELESS = re.compile(r"gt|labels?|label track|_?annotations.*|instances.*|(frame|img)?[_-]?\d+")
+_NAMELESS = re.compile(
+    r"gt|(labels?|label track)( \d+)?|_?annotations.*|instances.*|(frame|img)?[_-]?\d+"
+)
 """What programs call their exports. Such a file belongs to the only recording in its folder."""
 _EXPORTED = re.compile(r"(.*\.\w+?)(-\d+)?\.(mot|audacity)\.txt")
 
@@ -65,8 +67,7 @@ def _owners(path: Path, form: Format, beside: list[Path]) -> tuple[list[Path], b
     if form == "coco" and not owners:
         return videos_in_coco(path, beside), True
     if form == "raven":
-        cells = {cell for _, row in rows_of(read_text(path)) for cell in row}
-        owners = [each for each in beside if each in owners or each.name in cells]
+        owners = recordings_in_raven(path, beside, owners)
     return owners, False
 
 
@@ -87,19 +88,23 @@ def format_of(path: Path) -> Format | None:
         return "yolo" if frame_named(path.name) else None
     if any(BEGIN in map(str.casefold, cells) for _, cells in rows):
         return "raven"
-    votes = Counter(_format_of_row(cells) for _, cells in with_numbers(rows) if cells[0] != "\\")
+    of_a_frame = path.suffix.lower() == ".txt" and bool(frame_named(path.name))
+    votes = Counter(
+        _format_of_row(cells, of_a_frame) for _, cells in with_numbers(rows) if cells[0] != "\\"
+    )
     return max(votes, key=lambda form: (votes[form], form is not None), default=None)
 
 
-def _format_of_row(cells: list[str]) -> Format | None:
+def _format_of_row(cells: list[str], of_a_frame: bool) -> Format | None:
     numbers = numbers_in(cells)
     if len(cells) > 2 and len(numbers_in(cells[:2])) == len(numbers) == 2:
         return "audacity"
-    if not (len(numbers) == sum(map(bool, cells)) <= 10 and numbers[0].is_integer()):
+    if not (len(numbers) == sum(map(bool, cells)) >= 5 and numbers[0].is_integer()):
         return None
-    if 5 <= len(numbers) <= 7 and all(-0.5 <= each <= 1.5 for each in numbers[1:5]):
+    # A longer row is an outline, which the reader refuses by name.
+    if (len(numbers) <= 7 or of_a_frame) and all(-0.5 <= each <= 1.5 for each in numbers[1:5]):
         return "yolo"
-    return "mot" if len(numbers) >= 6 else None
+    return "mot" if 6 <= len(numbers) <= 10 else None
 
 
 def _named(path: Path, recordings: Sequence[Path]) -> list[Path]:
