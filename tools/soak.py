@@ -80,7 +80,7 @@ def soak(hours: float, scratch: Path) -> dict[str, Any]:
     write_video(scratch / "a.mp4", np.concatenate([quiet, frames[PASS_S:]])[..., None].repeat(3, 3))
     inputs = "-r 1 -i", scratch / "a.mp4", "-i", scratch / "a.wav"
     subprocess.run(ffmpeg(*inputs, "-g 4 -bf 0 -c:a copy", scratch / "a.mkv"), check=True)
-    looped = ffmpeg("-stream_loop -1 -i", scratch / "a.mkv", "-c copy -f nut -")
+    looped = ffmpeg("-stream_loop -1 -i", scratch / "a.mkv", "-c copy -f matroska -")
 
     peaks, first, events = np.zeros(3), None, 0
     with (
