@@ -36,6 +36,7 @@ class TrackKeeper:
         flying = softmax(logits)[:, self._scale.classes.index(BACKGROUND)] < CLUTTER
         tracks, evidence = tracks[flying], log_evidence(logits[flying])
         # The joiner is not shown the windows without a target, so it has not seen its trails end.
+        # If it ended them itself, the front ends would give stored models other inputs.
         self._joiner.open = {
             trail: boxes
             for trail, boxes in self._joiner.open.items()

@@ -70,7 +70,7 @@ def held_out(corpus: Corpus, networks: Path, model: str) -> HeldOut:
     folds = sorted(set(corpus.manifest.fold))
     names = corpus.tested_models if model == RELEASE else inner_models(folds, *own)
     scorers = {n: Scorer(corpus, Runtime(*read_model(networks / f"{n}.onnx"))) for n in names}
-    tested = [(scorer, scorer.unseen(name)) for name, scorer in scorers.items()]
+    tested = [(scorer, scorer.tested(name)) for name, scorer in scorers.items()]
     return [(scorer, rows[~rows.fold.isin(own)]) for scorer, rows in tested]
 
 

@@ -68,7 +68,7 @@ def try_model(corpus: Corpus, models: Path, model: str) -> pd.DataFrame:
 
 
 def _main_rows(scorer: Scorer, model: str) -> Iterator[Row]:
-    recordings = scorer.unseen(model)
+    recordings = scorer.tested(model)
     yield from answer_recordings(scorer, recordings)
     for member in scorer.background(recordings):
         if member.view == EMPTY:

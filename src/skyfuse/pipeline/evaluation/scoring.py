@@ -30,7 +30,6 @@ class Scorer:
         self.corpus, self.runtime, self.info = corpus, runtime, runtime.info
         self._looks: dict[Member, list[Look]] = {}
         self._verdicts: dict[tuple[Member, ...], Verdict] = {}
-        self._unseen: dict[str, pd.DataFrame] = {}
         self._windows = corpus.inputs.windows.to_records()
 
     def verdict(self, *members: Member) -> Verdict:
@@ -63,11 +62,9 @@ class Scorer:
             ]
         return self._looks[member]
 
-    def unseen(self, model: str) -> pd.DataFrame:
+    def tested(self, model: str) -> pd.DataFrame:
         """The manifest's rows in a model's test part."""
-        if model not in self._unseen:
-            self._unseen[model] = self.corpus.manifest.loc[self.corpus.recordings(model, TEST)]
-        return self._unseen[model]
+        return self.corpus.manifest.loc[self.corpus.recordings(model, TEST)]
 
     def background(self, rows: pd.DataFrame) -> list[Member]:
         """Those of the recordings that are background, and the empty regions of the others."""

@@ -65,16 +65,16 @@ class Models:
 
     def follow(self, given: Path | None) -> None:
         """Take up the model that `watch` is given, if that has changed since it last was."""
-        if self._is_new(given):
+        if self._is_new(mark := _mark(given)):
             self.use(given)
-            self._database.write(("REPLACE INTO facts VALUES ('given model', ?)", [_mark(given)]))
+            self._database.write(("REPLACE INTO facts VALUES ('given model', ?)", [mark]))
 
-    def _is_new(self, given: Path | None) -> bool:
+    def _is_new(self, mark: str) -> bool:
         rows = self._database.rows("SELECT value FROM facts WHERE name = 'given model'")
-        return _mark(given) != (rows[0][0] if rows else AS_SHIPPED)
+        return mark != (rows[0][0] if rows else AS_SHIPPED)
 
     def to_start_with(self, given: Path | None) -> Path:
-        return (given or SHIPPED) if self._is_new(given) else self.path()
+        return (given or SHIPPED) if self._is_new(_mark(given)) else self.path()
 
     def _drop(self, choice: Choice) -> None:
         self._database.write(("DELETE FROM models WHERE rowid = ?", [choice.number]))
