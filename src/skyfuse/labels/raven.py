@@ -9,9 +9,13 @@ from skyfuse.labels.spans import Namer, Span, span_of
 from skyfuse.labels.text import number, read_text
 from skyfuse.vocabulary import BACKGROUND, UNSURE
 
-BEGIN, _END, _OFFSET = "begin time (s)", "end time (s)", "file offset (s)"
+_BEGIN, _END, _OFFSET = "begin time (s)", "end time (s)", "file offset (s)"
 _NAMING = ("annotation", "label", "class", "species", "common name", "type", "tags")
 Row = dict[str, str]
+
+
+def is_ravens_heading(cells: list[str]) -> bool:
+    return _BEGIN in map(str.casefold, cells)
 
 
 def recordings_in_raven(path: Path, beside: Sequence[Path], namesakes: list[Path]) -> list[Path]:
@@ -31,7 +35,7 @@ def read_raven(path: Path, name: Namer, recording: Path) -> list[Span]:
     def parse(row: Row) -> Span:
         if several and _OFFSET not in row:
             raise ValueError("the table covers several files, so it needs File Offset (s)")
-        begin_s, end_s = (number(row.get(column, "")) for column in (BEGIN, _END))
+        begin_s, end_s = (number(row.get(column, "")) for column in (_BEGIN, _END))
         start_s = number(row[_OFFSET]) if _OFFSET in row else begin_s
         label = name(next((row[column] for column in columns if row.get(column)), ""))
         return span_of(start_s, start_s + end_s - begin_s, label)
@@ -42,7 +46,7 @@ def read_raven(path: Path, name: Namer, recording: Path) -> list[Span]:
 
 def _table(path: Path) -> list[tuple[int, Row]]:
     rows = rows_of(read_text(path))
-    top, headings = next((n, cells) for n, cells in rows if BEGIN in map(str.casefold, cells))
+    top, headings = next((n, cells) for n, cells in rows if is_ravens_heading(cells))
     return [
         (line, dict(zip(map(str.casefold, headings), cells, strict=False)))
         for line, cells in with_numbers(rows)
@@ -57,7 +61,7 @@ def _file(row: Row) -> str:
 
 def _is_of_a_sequence(rows: list[Row]) -> bool:
     """Begin times count from the start of the first file, and offsets from that of their own."""
-    times_s = (numbers_in([row.get(BEGIN, ""), row.get(_OFFSET, "")]) for row in rows)
+    times_s = (numbers_in([row.get(_BEGIN, ""), row.get(_OFFSET, "")]) for row in rows)
     is_later = any(len(pair) == 2 and pair[0] - pair[1] > 0.1 for pair in times_s)
     return is_later or len(set(map(_file, rows))) > 1
 

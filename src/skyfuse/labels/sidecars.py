@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from skyfuse.labels.boxes import frame_named, videos_in_coco
 from skyfuse.labels.matlab import BOXES_SUFFIX
-from skyfuse.labels.raven import BEGIN, recordings_in_raven
+from skyfuse.labels.raven import is_ravens_heading, recordings_in_raven
 from skyfuse.labels.rows import numbers_in, rows_of, with_numbers
 from skyfuse.labels.text import decoded, read_text
 from skyfuse.read.folders import Skipped
@@ -86,7 +86,7 @@ def format_of(path: Path) -> Format | None:
         start = start.rpartition(b"\n")[0] or start
     if not (rows := rows_of(decoded(start))):
         return "yolo" if frame_named(path.name) else None
-    if any(BEGIN in map(str.casefold, cells) for _, cells in rows):
+    if any(is_ravens_heading(cells) for _, cells in rows):
         return "raven"
     of_a_frame = path.suffix.lower() == ".txt" and bool(frame_named(path.name))
     votes = Counter(
