@@ -5,7 +5,8 @@ import click
 from skyfuse.cli.events import events
 from skyfuse.cli.predict import predict
 from skyfuse.cli.review import review
-from skyfuse.cli.teach import teach, use
+from skyfuse.cli.teach import teach
+from skyfuse.cli.use import use
 from skyfuse.cli.watch import test_alert, watch
 
 

@@ -1,4 +1,4 @@
-"""`skyfuse teach` and `skyfuse use`. As in `predict`, heavy libraries are imported late."""
+"""`skyfuse teach`. As in `predict`, heavy libraries are imported late."""
 
 import json
 import os
@@ -15,7 +15,6 @@ from skyfuse.cli.common import (
     lines_of,
     model_option,
     on_interrupt,
-    store_option,
 )
 from skyfuse.files import writing
 from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
@@ -81,31 +80,3 @@ def teach(
     warn(f"Wrote {out}" if written else f"{out} stays as it was")
     record = verdict.to_dict() | {"model": str(out) if written else None}
     echo(json.dumps(record) if as_json else verdict.text())
-
-
-@click.command()
-@click.argument(
-    "model", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False
-)
-@store_option
-@click.option("--back", is_flag=True, help="Go back to the model before this one.")
-def use(model: Path | None, store: Path, back: bool) -> None:
-    """Have a store's watch change to another model, without a restart.
-
-    With neither MODEL nor --back, it names the model in use.
-    """
-    if model and back:
-        raise click.UsageError("give a model, or --back, but not both")
-
-    from skyfuse.site.store.database import Database
-    from skyfuse.site.store.models import Models
-
-    with blame("--store"):
-        database = Database(store, create=False)
-    with closing(database), blame("--back" if back else "MODEL"):
-        models = Models(database)
-        if back:
-            models.go_back()
-        elif model:
-            models.use(model)
-        echo(f"In use: {models.history()[0].name}")

@@ -38,6 +38,8 @@ class Take:
     footage: "Footage | None" = None
     repeated: bool = False
     """Whether a part of this file has been judged before."""
+    old: bool = False
+    """Whether it was recorded too long ago to alert for."""
     goes_on: Callable[[], bool] = lambda: False
     """Whether the next file is on its way."""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, SecretStr, field_validator
+from pydantic import AfterValidator, Field, FilePath, SecretStr, field_validator
 
 from skyfuse.site.addresses import Kind, kind_of
 from skyfuse.vocabulary import DRONE, Sensor, Settings
@@ -69,6 +69,7 @@ class AlertSettings(Settings):
     cool_down_s: Annotated[float, Field(ge=0)] = 60
     notify: list[SecretStr] = Field(default_factory=list)
     mqtt: MqttSettings | None = None
+    ca_file: FilePath | None = None
 
 
 class ClipSettings(Settings):

@@ -125,6 +125,8 @@ class SiteFile:
             return str(self._path.absolute().parent / Path(path).expanduser())
 
         content |= {name: rooted(content[name]) for name in ("store", "model") if name in content}
+        if isinstance(alerts := content.get("alerts"), dict) and "ca_file" in alerts:
+            alerts["ca_file"] = rooted(alerts["ca_file"])
         sources = content["sources"] if isinstance(content.get("sources"), dict) else {}
         for name, source in sources.items():
             sources[name] = source = {"url": source} if isinstance(source, str) else source
