@@ -10,10 +10,13 @@ stages:
       - src/skyfuse/files.py
       - src/skyfuse/labels
       - src/skyfuse/output/folder.py
+      - src/skyfuse/output/gaps.py
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/paper
       - src/skyfuse/read
       - src/skyfuse/sensors/rows.py
+      - src/skyfuse/sensors/video/settings.py
+      - src/skyfuse/sensors/video/trails.py
       - src/skyfuse/sensors/windows.py
       - src/skyfuse/vocabulary.py
       - data/raw

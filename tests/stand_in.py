@@ -46,8 +46,9 @@ def made_up(inputs=("clip.mp4",), sensors=("visible",), duration_s=4.0, segments
 
 
 def track(label="drone", start_s=0.0, end_s=1.0, video=0, confidence=CONFIDENCE):
-    """A box of 10 x 8 pixels that moves from x = 40 to x = 60."""
-    boxes = [Box(start_s, 40, 70, 10, 8), Box(end_s, 60, 70, 10, 8)]
+    """A box of 10 x 8 pixels that moves from x = 40 to x = 60, seen five times a second."""
+    places = np.linspace((start_s, 40), (end_s, 60), max(round(5 * (end_s - start_s)), 1) + 1)
+    boxes = [Box(time_s, x, 70, 10, 8) for time_s, x in places.tolist()]
     return Track(label, confidence, boxes, video, np.tile(np.arange(32, dtype=np.uint8), (32, 1)))
 
 
@@ -58,7 +59,9 @@ class Model:
         if path is not None and Path(path).read_text() != "model":
             raise SkyfuseError("the model file is damaged")
 
-    def predict(self, *inputs, sensor=None, rate=None, min_confidence=None, progress=None):
+    def predict(
+        self, *inputs, sensor=None, rate=None, min_confidence=None, progress=None, masks=()
+    ):
         names = {path.stem for path in inputs}
         if "crash" in names:
             raise ZeroDivisionError("made up")

@@ -68,7 +68,7 @@ def test_json_has_a_line_for_each_file_in_the_order_given():
                 "input": 0,
                 "label": "drone",
                 "confidence": 0.8,
-                "boxes": [[0, 40, 70, 10, 8], [1, 60, 70, 10, 8]],
+                "boxes": [[key / 5, 40 + 4 * key, 70, 10, 8] for key in range(6)],
             }
         ],
         "rates": [],

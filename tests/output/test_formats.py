@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from skyfuse.engine.results import Segment
@@ -35,6 +37,13 @@ def test_mot_has_every_frame_of_one_video_counted_from_one(tmp_path):
         f"{frame},{number},{x}.00,71.00,10.00,8.00,0.8000,-1,-1,-1"
         for frame, number, x in [(1, 3, 41), (2, 1, 41), (2, 3, 61), (3, 1, 51), (4, 1, 61)]
     ]
+
+
+def test_no_box_lies_in_a_gap_though_one_missed_key_frame_is_bridged():
+    early, late = track(start_s=3.0, end_s=3.8), track(start_s=6.8, end_s=7.4)
+    gapped = replace(early, boxes=early.boxes[:2] + early.boxes[3:] + late.boxes)
+    frames = frame_boxes(made_up(duration_s=8.0, tracks=[gapped]), 0, fps=10)[:, 0]
+    assert frames.tolist() == [*range(30, 39), *range(68, 75)]
 
 
 def test_no_box_lies_past_the_last_frame():

@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from skyfuse.cluster import Pool, in_threads, on_cluster
+from skyfuse.engine.masks import Polygons
 from skyfuse.engine.results import Prediction, Progress
 from skyfuse.read.decoding import limit_threads
 from skyfuse.vocabulary import Sensor, SkyfuseError
@@ -34,6 +35,8 @@ class Event:
     """Absolute, since a cluster's workers run in other folders."""
     error: str | None = None
     """Why it cannot be judged, if that is known beforehand."""
+    masks: Sequence[Polygons] = ()
+    """For each path, if there are any."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Job:
                 rate=self.rate,
                 min_confidence=self.min_confidence,
                 progress=progress,
+                masks=event.masks,
             )
             prediction = replace(prediction, inputs=event.inputs)
             if self.export:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from skyfuse.engine.answer import Answer
 from skyfuse.engine.feed import feed
+from skyfuse.engine.masks import Polygons, masked
 from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED, read_model
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.odds import Scale
@@ -39,11 +41,13 @@ class Model:
         rate: float | None = None,
         min_confidence: float | None = None,
         progress: Progress | None = None,
+        masks: Sequence[Polygons] = (),
     ) -> Prediction:
         """Judge one recording, or several that start at the same moment as one event.
 
         An array needs its `sensor`, and its `rate` in samples or frames a second. For a radar
         file or a bare video stream, `rate` replaces the one that it states or that is assumed.
+        `masks` has a list of polygons for each input.
         """
         if not inputs:
             raise SkyfuseError("there is nothing to predict: give a path or an array")
@@ -51,6 +55,8 @@ class Model:
             raise SkyfuseError(f"sensor must be one of {', '.join(SENSORS)}, not {sensor!r}")
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise SkyfuseError(f"min_confidence must lie between 0 and 1, not {min_confidence}")
+        if masks and len(masks) != len(inputs):
+            raise SkyfuseError("masks must have a list of polygons for each input")
         if rate is not None:
             check_rate(rate)
 
@@ -59,7 +65,8 @@ class Model:
         for position, each in enumerate(inputs):
             with _blaming(names, position):
                 sources += [(position, source) for source in _open(each, sensor, rate)]
-        return self._judge(names, sources, min_confidence, progress or (lambda done, total: None))
+        progress = progress or (lambda done, total: None)
+        return self._judge(names, sources, min_confidence, progress, masks)
 
     def _judge(
         self,
@@ -67,6 +74,7 @@ class Model:
         sources: Sequence[tuple[int, Source]],
         min_confidence: float | None,
         progress: Progress,
+        masks: Sequence[Polygons],
     ) -> Prediction:
         info, sensors = self.runtime.info, [source.sensor for _, source in sources]
         calibration = info.calibration
@@ -84,6 +92,11 @@ class Model:
 
         streams = [stream(*each) for each in sources]
         monitor = Monitor(self.runtime, sensors, calibration, patience_s=math.inf)
+        for number, (position, source) in enumerate(sources):
+            camera = info.features.front_end(source.sensor)
+            if masks and isinstance(source, Video) and isinstance(camera, Camera):
+                placement, size = camera.placement(source), (source.width, source.height)
+                monitor.mask(number, partial(masked, masks[position], placement, size))
         answer = Answer(sensors, Scale(self.classes, calibration.temperature), min_confidence or 0)
         done_s, total_s = 0.0, max(source.duration_s or 0 for _, source in sources) or None
         for update in feed(monitor, streams):

@@ -15,6 +15,7 @@ from skyfuse.labels.raven import read_raven
 from skyfuse.labels.sidecars import SPANS, Sidecar
 from skyfuse.labels.spans import Span
 from skyfuse.labels.timed import Timed
+from skyfuse.output.gaps import longest_step_s
 from skyfuse.read import Video
 from skyfuse.sensors.windows import WINDOW_S
 from skyfuse.vocabulary import BACKGROUND, DRONE, UNSURE, SkyfuseError
@@ -66,9 +67,13 @@ class Marks:
     def timed(self, label: str, video: Video) -> Timed:
         """Densely enough that every frame that is judged has its boxes."""
         rows, listed = [], self._boxes()
-        for frame, later in pairwise([*sorted(listed), -1]):
+        frames, bridged_s = sorted(listed), BRIDGED_S
+        # Where frame after frame is listed, one that is left out has no target.
+        if self.frames and self.frames.complete and 1 in np.diff(frames):
+            bridged_s = float(longest_step_s())
+        for frame, later in pairwise([*frames, -1]):
             gap_s = (later - frame) / video.fps
-            after = listed[later] if 0 < gap_s <= max(BRIDGED_S, 1 / video.fps) else []
+            after = listed[later] if 0 < gap_s <= max(bridged_s, 1 / video.fps) else []
             steps = math.ceil(gap_s * BOXES_A_SECOND - 0.05) if after else 1
             for box in listed[frame]:
                 alike = (each for each in after if each.label == box.label)

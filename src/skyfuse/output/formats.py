@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from skyfuse.engine.results import Prediction
+from skyfuse.output.gaps import on_frames, split_at_gaps
 from skyfuse.output.text import printable, spreadsheet_cell, title
 
 CSV_COLUMNS = ("recording", "sensors", "start_s", "end_s", "label", "confidence")
@@ -28,7 +29,7 @@ def write_audacity(path: Path, prediction: Prediction) -> None:
 
 
 def frame_boxes(prediction: Prediction, video: int, fps: float, picture: int = 0) -> np.ndarray:
-    """One input's tracks on each of its frames, in frame order.
+    """One input's tracks on each frame outside their gaps, in frame order.
 
     Rows are (frame, track, x, y, w, h, confidence), with frames and tracks counted from 0.
     """
@@ -37,11 +38,10 @@ def frame_boxes(prediction: Prediction, video: int, fps: float, picture: int = 0
     for number, track in enumerate(prediction.tracks):
         if (track.input, track.picture) != (video, picture):
             continue
-        times_s, *sides = np.array(track.boxes, float).T
-        first, last = np.minimum(np.rint(times_s[[0, -1]] * fps), last_frame)
-        frames = np.arange(first, last + 1)
-        box = [np.interp(frames / fps, times_s, side) for side in sides]
-        rows.append(np.column_stack(np.broadcast_arrays(frames, number, *box, track.confidence)))
+        for run in split_at_gaps(np.array(track.boxes, float)):
+            frames, *box = on_frames(run, fps, last_frame).T
+            columns = np.broadcast_arrays(frames, number, *box, track.confidence)
+            rows.append(np.column_stack(columns))
     table = np.concatenate(rows)
     return table[np.argsort(table[:, 0], kind="stable")]
 

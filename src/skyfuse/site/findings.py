@@ -22,7 +22,8 @@ from skyfuse.site.store.database import saving
 from skyfuse.site.store.events import Event, event_id
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
 from skyfuse.site.store.store import Store
-from skyfuse.site.witness import MOST_BOXES, MOST_TRACKS, coloured
+from skyfuse.site.store.tracks import thinned
+from skyfuse.site.witness import MOST_TRACKS, coloured
 from skyfuse.vocabulary import BACKGROUND, SkyfuseError
 
 
@@ -123,7 +124,7 @@ def _tracks(
         boxes = boxes[(boxes[:, 0] >= -1e-6) & (boxes[:, 0] < segment.end_s - segment.start_s)]
         if len(boxes) and not track.picture and isinstance(video := opened[track.input], Video):
             said = {"label": track.label, "confidence": round(track.confidence, 6)}
-            boxes = boxes[:: 1 + len(boxes) // MOST_BOXES].round(2).tolist()
+            boxes = thinned(boxes).round(2).tolist()
             size = [video.width, video.height]
             found.append({"source": names[track.input], **said, "size": size, "boxes": boxes})
     return found[:MOST_TRACKS]

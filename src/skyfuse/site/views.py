@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 
-import cv2
 import numpy as np
 
+from skyfuse.engine.masks import masked
 from skyfuse.read import Placement
 from skyfuse.site.store.sources import Areas
 
@@ -24,18 +24,9 @@ class Views:
     def masked(
         self, source: str, placement: Placement, size: tuple[int, int], tracks: np.ndarray
     ) -> np.ndarray:
-        """Of boxes [tracks, keys, 4]: the tracks whose centres lie mostly in the masks."""
+        """By the masks as they are now, since they can be redrawn during a watch."""
         masks = [*self._fixed[source], *self.drawn.get(source, [])]
-        if not masks:
-            return np.zeros(len(tracks), bool)
-        areas = [np.multiply(area, size).astype(np.float32) for area in masks]
-        centres = (tracks[..., :2] + tracks[..., 2:] / 2) * placement[2:] + placement[:2]
-
-        def inside(centre: list[float]) -> bool:
-            return any(cv2.pointPolygonTest(area, centre, False) >= 0 for area in areas)
-
-        known = (own[np.isfinite(own[:, 0])].tolist() for own in centres)
-        return np.array([2 * sum(map(inside, own)) > len(own) for own in known], bool)
+        return masked(masks, placement, size, tracks)
 
     def wants_picture(self, source: str, is_camera: bool) -> bool:
         """A camera's sound gives way to its picture."""

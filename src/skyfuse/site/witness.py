@@ -10,15 +10,17 @@ import numpy as np
 from skyfuse.engine.odds import log_evidence
 from skyfuse.engine.updates import Reading, Sighting
 from skyfuse.output.drawing import draw_box, drawn_size
+from skyfuse.output.gaps import longest_step_s
 from skyfuse.output.spectrogram import Spectrogram, spectrogram
 from skyfuse.read import Block, Placement, Radar, Source, Video
 from skyfuse.read.sound import ArraySound
 from skyfuse.site.inbox import Channel
 from skyfuse.site.settings import SourceSettings
+from skyfuse.site.store.tracks import thinned
 from skyfuse.vocabulary import BACKGROUND, DRONE
 
-MOST_BOXES, MOST_TRACKS = 600, 128
-"""A longer track keeps every other box. Of more tracks, drones and the surest are kept."""
+MOST_TRACKS = 128
+"""Of more tracks, drones and the surest are kept."""
 HEARD_S, READ_S = 6, 600
 """A sensor's opinion is of its last ten minutes at most."""
 LATEST_PX = 960
@@ -78,7 +80,7 @@ class Witness:
         shown = self._placement.displayed(sighting.boxes[:, 1:], *size)
         boxes = np.hstack([sighting.boxes[:, :1], shown])
         if earlier := self._trails.get(sighting.track):
-            boxes = np.vstack([earlier.boxes[:: 1 + (len(earlier.boxes) > MOST_BOXES)], boxes])
+            boxes = thinned(np.vstack([earlier.boxes, boxes]))
         self._trails[sighting.track] = _Trail(sighting.label, sighting.confidence, boxes)
         if len(self._trails) > MOST_TRACKS:
             del self._trails[min(self._trails, key=lambda number: _worth(self._trails[number]))]
@@ -140,7 +142,7 @@ class Witness:
         size = drawn_size(video.width, video.height)
         picture = video.in_colour(frame, *size).copy()
         for trail in self._flying():
-            if (apart := apart_s(trail, time_s)).min() < 0.5:
+            if (apart := apart_s(trail, time_s)).min() < longest_step_s() / 2:
                 box = trail.boxes[apart.argmin(), 1:] * size[0] / video.width
                 # More labels would hide what they name.
                 text = f"{trail.label} {trail.confidence:.0%}" if trail is best else ""

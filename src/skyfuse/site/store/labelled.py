@@ -13,9 +13,11 @@ from skyfuse.labels.catalogue import Entry
 from skyfuse.labels.folders import Labelled
 from skyfuse.labels.marks import Marks
 from skyfuse.labels.spans import Span
+from skyfuse.output.gaps import on_frames
 from skyfuse.read import Video, open_recording
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.events import Event, utc_text
+from skyfuse.site.store.tracks import runs
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, UNSURE, RecordingError
 
 
@@ -63,14 +65,12 @@ def _frames(event: Event, source: str, late_s: float, video: Video) -> Frames | 
     tracks = [track for track in event.tracks if track["source"] == source]
     if event.review == BACKGROUND or not any(each["label"] == event.label for each in tracks):
         return None
-    found, last = Frames(), int((video.duration_s or 0) * video.fps)
+    found, last = Frames(complete=True), int((video.duration_s or 0) * video.fps)
     for track in tracks:
-        times_s, *sides = np.array(track["boxes"]).T
         size = video.width, video.height
         scale = np.tile(np.divide(size, track.get("size", size)), 2)
-        first, final = np.rint((times_s[[0, -1]] + late_s) * video.fps).astype(int)
-        for frame in range(max(first, 0), min(final, last) + 1):
-            place = [np.interp(frame / video.fps - late_s, times_s, side) for side in sides]
-            box = Box("" if track["label"] == event.label else UNSURE, *(place * scale))
-            found.boxes.setdefault(frame, []).append(box)
+        label = "" if track["label"] == event.label else UNSURE
+        for run in runs(track["boxes"]):
+            for frame, *place in on_frames(np.add(run, (late_s, 0, 0, 0, 0)), video.fps, last):
+                found.boxes.setdefault(int(frame), []).append(Box(label, *(place * scale)))
     return found if found.boxes else None
