@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple, get_args
 
-State = Literal["ended", "down", "black", "frozen", "silent", "behind", "ok"]
+State = Literal["ended", "down", "black", "obscured", "frozen", "silent", "behind", "ok"]
 """The earlier hides the later."""
-FAULTS = ("down", "black", "frozen", "silent", "behind")
+FAULTS = ("down", "black", "obscured", "frozen", "silent", "behind")
 
 
 class Condition(NamedTuple):
