@@ -60,4 +60,3 @@ def add_events(store, *events):
             name, source, start, start + 10, label, 0.9, "abc", "ended", [source], ["audio"]
         )
         database.write(saving(event))
-    database.close()

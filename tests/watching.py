@@ -52,8 +52,8 @@ def played(clip):
 
 
 class Watch:
-    def __init__(self, *arguments, program=("-m", "skyfuse"), **options):
-        command = [sys.executable, *program, "watch", "--json", *map(str, arguments)]
+    def __init__(self, *arguments, program=("-m", "skyfuse"), before=(), **options):
+        command = [*before, sys.executable, *program, "watch", "--json", *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.process = subprocess.Popen(command, **pipes, **options)
         self.lines, self.log, self._next = [], [], 0
@@ -144,9 +144,9 @@ def program(name):
     (pytest.fail if os.environ.get("SKYFUSE_SERVERS") else pytest.skip)(f"{name} is not installed")
 
 
-def mosquitto(folder):
+def mosquitto(folder, *settings):
     port, name = free_port(), program("mosquitto")
-    lines = [f"listener {port} {HOST}", "allow_anonymous true", "user root"]
+    lines = [f"listener {port} {HOST}", "allow_anonymous true", "user root", *settings]
     (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     return Server([name, "-c", folder / "mosquitto.conf"], port)
 
@@ -172,9 +172,12 @@ def camera(clip, port):
 
 
 class Web:
-    """Keeps what is posted to it, and lets `serve` answer anything that is asked for."""
+    """Keeps what is posted to it, and lets `serve` answer anything that is asked for.
 
-    def __init__(self, serve=None):
+    `answer` sees each post and its body first. It may give a status and headers to refuse it with.
+    """
+
+    def __init__(self, serve=None, answer=lambda request, body: None):
         self.port, self.posts, self.answering, self._server = (
             free_port(),
             [],
@@ -191,8 +194,11 @@ class Web:
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 web.answering.wait()
-                web.posts.append(body)
-                self.send_response(200)
+                status, headers = answer(self, body) or (200, {})
+                web.posts += [body] * (status == 200)
+                self.send_response(status)
+                for header in headers.items():
+                    self.send_header(*header)
                 self.end_headers()
 
             def log_message(self, *_):

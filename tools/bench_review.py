@@ -3,7 +3,6 @@
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -66,12 +65,11 @@ def main(count: int, out: Path) -> None:
     """Measure how soon the page answers, with a tenth of the events reviewed."""
     seconds = {}
     with tempfile.TemporaryDirectory() as folder, requests.Session() as session:
-        with closing(Database(Path(folder), create=True)) as database:
-            database.write(*simulated(count))
-            ids = [row["id"] for row in database.rows("SELECT id FROM events ORDER BY start")]
-            review(database, dict.fromkeys(ids[5::10], "background"))
+        (database := Database(Path(folder), create=True)).write(*simulated(count))
+        ids = [row["id"] for row in database.rows("SELECT id FROM events ORDER BY start")]
+        review(database, dict.fromkeys(ids[5::10], "background"))
         page, session.trust_env = Page("0", None), False
-        page.serve(Path(folder))
+        page.serve(database, lambda: None)
         for name, (path, body) in requests_of(ids).items():
             times_s = []
             for _ in range(REPEATS):

@@ -10,17 +10,18 @@ import pytest
 
 import frozen_recordings
 import skyfuse
+from alerting import running, site_file
 from skyfuse.engine.model_file import FORMAT_VERSION
 from skyfuse.files import file_digest
 from skyfuse.labels.catalogue import Entry, read_catalogue
-from skyfuse.site.alerts.outbox import Outbox
-from skyfuse.site.settings import SITE_VERSION, ClipSettings
+from skyfuse.site.settings import SITE_VERSION
 from skyfuse.site.site_file import SiteFile
 from skyfuse.site.sources.ledger import Ledger, Version
-from skyfuse.site.store.database import MIGRATIONS, Database
+from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
+from skyfuse.site.store.schema import MIGRATIONS
 from skyfuse.site.store.sources import known_sources, stored_picture
-from skyfuse.site.store.store import Store
+from skyfuse.site.store.store import open_store
 from skyfuse.site.teach.course import Course
 from skyfuse.site.teach.material import from_folder
 from skyfuse.site.teach.teaching import teach
@@ -104,7 +105,7 @@ def test_a_stored_site_file_keeps_every_setting(version, monkeypatch):
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
 def test_a_stored_store_keeps_its_events_its_files_and_its_alerts(version, tmp_path):
     shutil.copytree(HERE / f"store-{version}", tmp_path / "store")
-    store = Store(tmp_path / "store", ClipSettings(), print)
+    store = open_store(tmp_path / "store")
     stored = map(json.loads, (store.folder / "events.jsonl").read_text().splitlines())
     for event, record in zip(store.database.events(), stored, strict=True):
         assert event.to_dict(Path()).items() >= record.items()
@@ -113,22 +114,25 @@ def test_a_stored_store_keeps_its_events_its_files_and_its_alerts(version, tmp_p
     ledger, judged = Ledger(store, "recorder", tmp_path), tmp_path / "20260701_120000Z.mp4"
     assert ledger.is_done(judged, Version(size, changed_ns, ""))
     sent = []
-    receiver = SimpleNamespace(name="json-1", send=lambda alert, _: not sent.append(alert["title"]))
-    outbox = Outbox(receiver, store, print)
-    outbox.close()
-    outbox.run()
-    store.close()
-    assert sent == ["Drone at recorder"]
+    receiver = SimpleNamespace(name="json-1", send=lambda alert, _: sent.append(alert["title"]))
+    with running(site_file(tmp_path), [receiver]):
+        pass
+    assert sent == ["Drone at recorder", *["Drone at gate"] * (version > 2)]
 
 
-def test_a_store_keeps_its_masks_its_pictures_and_its_model(tmp_path):
-    database = Database(shutil.copytree(HERE / "store-2", tmp_path / "store"), create=False)
+@pytest.mark.parametrize("version", range(2, len(MIGRATIONS) + 1))
+def test_a_store_keeps_its_masks_its_pictures_and_its_model(tmp_path, version):
+    database = Database(shutil.copytree(HERE / f"store-{version}", tmp_path / "store"), False)
     (source,) = known_sources(database)
     assert (source["name"], source["masks"]) == ("recorder", [[[0, 0.8], [1, 0.8], [1, 1]]])
     assert stored_picture(database, "recorder").startswith(b"\xff\xd8")
     models, taught = Models(database), HERE / "model-3" / "model.onnx"
     assert [choice.name for choice in models.history()] == ["site.onnx", "the shipped model"]
     assert models.to_start_with(taught) == database.folder / f"models/{file_digest(taught)}.onnx"
+    assert [choice.name for choice in models.set_aside()] == ["earlier.onnx"] * (version > 2)
+    with running(site_file(tmp_path, ["recorder"])) as site:
+        assert site.service._upkeep.views.drawn == {"recorder": source["masks"]}
+    assert known_sources(database)[0]["masks"] == source["masks"]
 
 
 def test_a_format_3_model_is_taught_further_and_keeps_its_lessons(recordings, tmp_path):

@@ -41,7 +41,6 @@ def filled(clips, tmp_path_factory):
     fixed = json.dumps([[[0, 0.9], [1, 0.9], [1, 1], [0, 1]]])
     database.write(noting("roof", state="ok", fixed_masks=fixed, **camera))
     database.write(noting(MARKUP, state="down", detail=MARKUP))
-    database.close()
     return store
 
 

@@ -23,7 +23,7 @@ from skyfuse.read import open_as_one
 from skyfuse.site.review import guard
 from skyfuse.site.settings import ClipSettings
 from skyfuse.site.store.database import Database
-from skyfuse.site.store.models import KEPT, Models
+from skyfuse.site.store.models import Models
 from skyfuse.site.store.store import Store
 from stand_in import CLASSES
 from tools import site_scenes
@@ -178,9 +178,7 @@ def test_a_reviewed_clip_outlasts_every_limit_and_is_exported(predicted, tmp_pat
     seen, radar = stored(store)
 
     def pruned():
-        own = Store(store, ClipSettings(max_gb=1e-9, max_days=1e-9), print)
-        own.shelf.prune()
-        own.close()
+        Store(Database(store, create=False), ClipSettings(max_gb=1e-9, max_days=1e-9)).prune()
         return sorted(path.parent.name for path in store.glob("*/2*"))
 
     with serving(store) as page:
@@ -244,7 +242,7 @@ def test_a_watch_learns_from_the_page_changes_its_model_and_goes_back(tmp_path):
         changed(watch, 1)
         record(watch, 12)
         assert watch.next("end", "drone")["model"] == file_digest(SHIPPED)
-    assert list((store / "models").iterdir()) == []
+    assert len(list((store / "models").iterdir())) == 1
 
 
 def test_a_stream_goes_on_under_a_replaced_model_and_outlasts_a_damaged_one(clips, tmp_path):
@@ -297,7 +295,6 @@ def test_a_chosen_model_holds_until_the_watch_is_given_another(tmp_path):
     models.follow(given)
     models.go_back()
     assert (in_use(given), in_use(None)) == (["0"], info.trained_on)
-    for number in range(2, KEPT + 3):
-        rewrite(number)
-        models.use(given)
-    assert len(list(models.folder.iterdir())) == KEPT
+    (left,) = models.set_aside()
+    models.use_again(left.number)
+    assert (in_use(given), models.set_aside()) == (["1"], [])

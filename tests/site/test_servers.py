@@ -120,7 +120,7 @@ def test_alerts_outlast_the_receivers_and_skyfuse_itself(clips, tmp_path):
             "notify": [f"json://{HOST}:{web.port}"],
             "mqtt": {"host": HOST, "port": broker.port},
         }
-        options = site({"roof": "long.mp4"}, **receivers, cool_down_s=0)
+        options = site({"roof": "long.mp4"}, **receivers, cool_down_s=0, faults=False)
         tried = skyfuse("test-alert", *options)
         assert (tried.returncode, tried.stdout) == (
             1,

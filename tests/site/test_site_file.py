@@ -1,7 +1,7 @@
 import pytest
+from skyfuse.site.alerts.notify import notifiers
 
 from skyfuse.site.addresses import name_of
-from skyfuse.site.alerts.notify import notifiers
 from skyfuse.site.site_file import SiteFile, site_of
 from skyfuse.vocabulary import SkyfuseError
 

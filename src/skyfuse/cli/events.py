@@ -7,9 +7,11 @@ import os
 import re
 import sqlite3
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +19,9 @@ from skyfuse.cli.common import PIPE_CLOSED, blame, store_option
 from skyfuse.output.terminal import echo
 from skyfuse.output.text import clock, printable, spreadsheet_cell
 from skyfuse.vocabulary import SkyfuseError
+
+if TYPE_CHECKING:
+    from skyfuse.site.store.database import Database
 
 COLUMNS = "id start end sky sources label confidence state snapshot clip model review".split()  # noqa: SIM905
 _ROW = "{:<20} {:>9}  {:<12} {:>10}  {:<26} {}"
@@ -55,12 +60,15 @@ def events(
 ) -> None:
     """List the events in a store, oldest first."""
     from skyfuse.site.store.database import Database
-    from skyfuse.site.store.store import is_watched
+    from skyfuse.site.store.repair import is_damage
+    from skyfuse.site.store.status import is_watched
 
     with blame("--store"):
         database = Database(store, create=False)
     watched = is_watched(store)
     try:
+        if labels or sources:
+            _check_names(database, labels, sources)
         if form != "json":
             titles = "START", "LENGTH", "LABEL", "CONFIDENCE", "ID", "SOURCES"
             echo(",".join(COLUMNS) if form else _ROW.format(*titles))
@@ -74,8 +82,33 @@ def events(
     except BrokenPipeError:
         os._exit(PIPE_CLOSED)
     except (SkyfuseError, sqlite3.Error) as error:
-        raise click.ClickException(printable(str(error))) from error
-    database.close()
+        hint = ". The next `skyfuse watch` on this store saves what is left" * is_damage(error)
+        raise click.ClickException(printable(f"{error}{hint}")) from error
+
+
+def _check_names(database: "Database", labels: Sequence[str], sources: Sequence[str]) -> None:
+    """A mistyped name must not look like a quiet sky. One that has no event yet is no mistake."""
+    from skyfuse.engine.model_file import SHIPPED, read_model
+    from skyfuse.site.store.models import Models
+    from skyfuse.site.store.reviews import names_in_use
+    from skyfuse.site.store.sources import watched_names
+
+    classes, places = names_in_use(database)
+    places |= watched_names(database)
+    if unknown := [each for each in sources if each not in places]:
+        raise _unknown("--source", unknown[0], places)
+    for model in (Models(database).path(), SHIPPED, None):
+        known = {each.lower() for each in classes}
+        if not (unknown := [each for each in labels if each.lower() not in known]):
+            return
+        with suppress(SkyfuseError):
+            classes |= set(read_model(model)[1].classes if model else ())
+    raise _unknown("--label", unknown[0], classes)
+
+
+def _unknown(option: str, name: str, known: set[str]) -> click.BadParameter:
+    text = f"the store knows no '{name}', and has these: {', '.join(sorted(known)) or 'none'}"
+    return click.BadParameter(printable(text), param_hint=option)
 
 
 def _csv_row(record: dict[str, Any]) -> str:

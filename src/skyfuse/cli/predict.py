@@ -116,9 +116,7 @@ def predict(
                 export = partial(export_event, writer.staging, sensor, annotate, threads_each)
             job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
-            findings = store and stack.enter_context(
-                closing(_findings(store, model_path, terminal))
-            )
+            findings = store and _findings(store, model_path, terminal)
             batch = run_batch(job, events, workers, scheduler, stop, terminal.advance)
             outcomes = stack.enter_context(batch)
             # From here on an exception could tear a file.

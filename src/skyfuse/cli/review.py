@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import click
@@ -25,21 +26,21 @@ def review(store: Path, listen: str | None, export: Path | None) -> None:
     from skyfuse.site.review.server import Page
     from skyfuse.site.store.database import Database
     from skyfuse.site.store.export import export_reviewed
+    from skyfuse.site.store.status import stored_status
 
     with blame("--store"):
         database = Database(store, create=False)
-    with closing(database):
-        if export:
-            try:
-                count = export_reviewed(database, export, warn)
-            except (SkyfuseError, OSError, sqlite3.Error) as error:
-                raise click.ClickException(lines_of(error)) from error
-            return warn(f"Wrote {count} recordings to {export}")
+    if export:
+        try:
+            count = export_reviewed(database, export, warn)
+        except (SkyfuseError, OSError, sqlite3.Error) as error:
+            raise click.ClickException(lines_of(error)) from error
+        return warn(f"Wrote {count} recordings to {export}")
     with blame("--listen"):
         page = Page(listen, None)
     stopped: list[bool] = []
     with on_interrupt(lambda: stopped.append(True)), closing(page):
-        page.serve(store)
+        page.serve(database, partial(stored_status, database))
         warn(f"Review at {page.address}")
         while not stopped:
             time.sleep(0.2)

@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -57,8 +56,8 @@ def teach(
             read_model(out)
         out.parent.mkdir(parents=True, exist_ok=True)
     if is_store(path) and not model_path:
-        with blame("PATH"), closing(Database(path, create=False)) as database:
-            model_path = Models(database).path()
+        with blame("PATH"):
+            model_path = Models(Database(path, create=False)).path()
     with blame("--model"):
         course = Course(model_path or SHIPPED)
     try:

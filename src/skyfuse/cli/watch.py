@@ -3,9 +3,10 @@
 import json
 import os
 import sys
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,18 +19,15 @@ from skyfuse.cli.common import (
     rate_option,
     sensor_option,
 )
-from skyfuse.files import WriteError, file_digest, writing
+from skyfuse.files import WriteError, writing
 from skyfuse.machine import ONE_THREAD, keep_memory
 from skyfuse.output.terminal import echo, encodable, warn
 from skyfuse.output.text import printable
 from skyfuse.vocabulary import Sensor, SkyfuseError
 
-if TYPE_CHECKING:
-    from skyfuse.site.alerts.message import Receiver
-    from skyfuse.site.settings import Site
-    from skyfuse.site.site_file import SiteFile
-
 CONFIG = click.Path(exists=True, dir_okay=False, path_type=Path)
+PAGE_WAIT_S = 3.0
+"""How long the page waits for a locked store."""
 
 
 @click.command()
@@ -69,23 +67,25 @@ def watch(
     os.environ.update(ONE_THREAD)
     keep_memory()
 
-    from skyfuse.engine.model import Model
     from skyfuse.read.decoding import limit_threads
+    from skyfuse.site.alerts.receivers import receivers_of
+    from skyfuse.site.model_changes import starting_model
     from skyfuse.site.review.server import Page
     from skyfuse.site.service import Service
     from skyfuse.site.site_file import SiteFile, site_of
+    from skyfuse.site.store.database import Database
 
     limit_threads(1)
     with blame("--config" if config else "SOURCE"):
         file = SiteFile(config) if config else None
         site = file.site if file else site_of(addresses, together, sensor=sensor, rate=rate)
-        notifiers = _notifiers(file) if file else []
+        receivers = receivers_of(site.alerts, file.error) if file else []
     site = site.model_copy(update={"store": store or site.store, "model": model_path or site.model})
     with blame("--model"):
-        model = Model(model_path := _model_of(site))
+        model_path, runtime = starting_model(site.store, site.model)
     if file:
         with blame("--config"):
-            file.check_labels(model.classes)
+            file.check_labels(runtime.info.classes)
 
     with blame("--listen"):
         listen, secret = listen or site.review.listen, site.review.password
@@ -100,10 +100,10 @@ def watch(
 
     try:
         with on_interrupt(lambda: stopped.append(True)):
-            service = Service(site, model.runtime, file_digest(model_path), notifiers, show, _say)
+            service = Service(site, bool(file), runtime, model_path, receivers, show, _say)
             _say(f"Watching {', '.join(site.sources)}. Events go to {site.store}")
             if page:
-                page.serve(site.store)
+                page.serve(Database(site.store, create=True, wait_s=PAGE_WAIT_S), service.status)
                 _say(f"Review at {page.address}")
             status = int(not service.run(lambda: bool(stopped)))
     except BrokenPipeError:
@@ -123,41 +123,30 @@ def watch(
 def test_alert(config: Path) -> None:
     """Send a test alert to each receiver of a site. The exit status is 1 if any is not reached."""
     from skyfuse.site.alerts.message import trial
-    from skyfuse.site.alerts.mqtt import Mqtt
+    from skyfuse.site.alerts.receiver import Receiver, Undelivered, deliver
+    from skyfuse.site.alerts.receivers import receivers_of
     from skyfuse.site.site_file import SiteFile
 
     with blame("--config"):
-        receivers = _notifiers(file := SiteFile(config))
-        if settings := file.site.alerts.mqtt:
-            receivers.append(mqtt := Mqtt(settings, warn))
-            mqtt.start(None)
-        if not receivers:
+        file = SiteFile(config)
+        if not (receivers := receivers_of(file.site.alerts, file.error)):
             raise file.error(("alerts",), "it names no receiver: add notify or mqtt")
-    reached = [each.send(trial(), None) for each in receivers]
-    for receiver, sent in zip(receivers, reached, strict=True):
-        echo(f"{receiver.name}: {'sent' if sent else 'NOT delivered'}")
-    sys.exit(int(not all(reached)))
+    (alert, picture), status = trial(), 0
 
+    def tried(receiver: Receiver) -> tuple[bool, str | None]:
+        try:
+            why = deliver(receiver, alert, picture, doubt_picture=True)
+        except Undelivered as error:
+            return False, str(error)
+        return True, why and f"it went without its picture: {why}"
 
-def _model_of(site: "Site") -> Path:
-    """One that was chosen with `skyfuse use` stays in use until the site is given another."""
-    from skyfuse.engine.model_file import SHIPPED
-    from skyfuse.site.store.database import Database
-    from skyfuse.site.store.models import Models
-
-    # A store that cannot be opened is the service's to report.
-    with suppress(SkyfuseError, OSError), closing(Database(site.store, create=False)) as database:
-        path = Models(database).to_start_with(site.model)
-        if path.exists():
-            return path
-    return site.model or SHIPPED
-
-
-def _notifiers(file: "SiteFile") -> list["Receiver"]:
-    from skyfuse.site.alerts.notify import notifiers
-
-    urls = file.site.alerts.notify
-    return [*notifiers(urls, lambda position, why: file.error(("alerts", "notify", position), why))]
+    with ThreadPoolExecutor(len(receivers)) as pool:
+        for receiver, (sent, why) in zip(receivers, pool.map(tried, receivers), strict=True):
+            echo(f"{receiver.name}: {'sent' if sent else 'NOT delivered'}")
+            if why:
+                warn(f"  {why}")
+            status |= not sent
+    sys.exit(status)
 
 
 def _say(text: str, err: bool = True) -> None:

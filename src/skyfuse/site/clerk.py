@@ -1,45 +1,56 @@
-"""Stores each change, and only then tells anyone of it."""
+"""Hands each change to the alerts, the store, the broker and the terminal, and waits for none."""
 
 import gc
-import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from queue import Queue
-from typing import Any
 
 import av
 
 from skyfuse.machine import return_memory
 from skyfuse.site.alerts.alerts import Alerts
+from skyfuse.site.alerts.message import Line
+from skyfuse.site.alerts.states import States
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
+from skyfuse.site.printer import Printer
 from skyfuse.site.settings import SourceSettings
-from skyfuse.site.store.database import saving
 from skyfuse.site.store.events import Event, utc_text
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
-from skyfuse.site.store.store import Store
+from skyfuse.site.store.queued import QueuedStore
 
-Line = dict[str, Any]
 _WAITING_CLIPS = 32
+_UNFINISHED = (
+    "id IN (SELECT id FROM events WHERE state = 'open' "
+    "UNION SELECT event FROM media WHERE bytes IS NULL)"
+)
 
 
 class Clerk:
-    """`show` takes each line, and `warn` what went wrong without stopping anything."""
-
     def __init__(
         self,
-        store: Store,
+        store: QueuedStore,
         alerts: Alerts,
+        states: States | None,
         sources: Mapping[str, SourceSettings],
-        show: Callable[[Line], None],
-        warn: Callable[[str], None],
+        printer: Printer,
     ) -> None:
-        self._store, self._alerts, self._sources, self._warn = store, alerts, sources, warn
-        self._show, self._lock = show, threading.RLock()
+        self._store, self._alerts, self._states, self._sources = store, alerts, states, sources
+        self._show, self._warn = printer.show, printer.warn
         self._ended: Queue[tuple[Event, float] | None] = Queue(_WAITING_CLIPS)
+        self._old: set[str] = set()
+        """Open events of old recordings, of which no receiver is told."""
+        self._own: set[str] | None = set()
+        """This run's events, until those that an earlier run left unfinished have been read."""
 
-    def announce(self, kind: str, event: Event, time_s: float, snapshot: bytes | None) -> None:
+    def announce(
+        self, kind: str, event: Event, time_s: float, snapshot: bytes | None, old: bool = False
+    ) -> None:
+        if not old:
+            self._old.discard(event.id)
+        elif kind == "start":
+            self._old.add(event.id)
         self._tell(self._save(kind, event, time_s, snapshot))
 
     def end(self, event: Event, time_s: float, snapshot: bytes | None) -> None:
@@ -50,17 +61,21 @@ class Clerk:
 
     def complete(self, event: Event, end: float) -> None:
         """An event that was told before goes on further than was known then."""
-        self._store.write(saving(replace(event, state="ended", end=max(end, event.end))))
+        self._store.save(replace(event, state="ended", end=max(end, event.end)))
 
     def stored(self, sky: str, start: float, end: float) -> Event | None:
-        where = 'sky = ? AND start < ? AND "end" > ?'
-        found = list(self._store.database.events(where, sky, end - 0.01, start + 0.01))
+        wanted = 'sky = ? AND start < ? AND "end" > ?', sky, end - 0.01, start + 0.01
+        found = self._store.read(lambda database: list(database.events(*wanted)))
         return found[-1] if found else None
 
     def health(self, source: str, condition: Condition) -> None:
-        line = {"type": "health", "id": source, "time": utc_text(time.time())}
+        line: Line = {"type": "health", "id": source, "time": utc_text(time.time())}
         line |= {"label": condition.state, "source": source, "detail": condition.detail}
-        self._tell(line | {"confidence": None})
+        line |= {"confidence": None}
+        self._alerts.notice_health(line)
+        if self._states:
+            self._states.notice_health(line)
+        self._show(line)
 
     def keep_snapshot(self, event: Event, jpeg: bytes | None) -> None:
         if jpeg:
@@ -80,14 +95,17 @@ class Clerk:
             self._warn(f"{event.id} gets no clip from {take.source}: {why}")
 
     def recover(self) -> None:
-        """Close what a killed run left open, and cut the clips that it had begun."""
-        database = self._store.database
-        for event in list(database.events("state = 'open'")):
-            event.state = "interrupted"
-            self._store.write(saving(event))
-            self._finish(event, event.end)
-        for event in list(database.events("id IN (SELECT event FROM media WHERE bytes IS NULL)")):
-            self._finish(event, event.end)
+        """Closes what a killed run left open, and has its clips cut, once the store can be read."""
+        if (own := self._own) is None:
+            return
+        if (found := self._store.read(lambda database: [*database.events(_UNFINISHED)])) is None:
+            return
+        self._own = None
+        for event in (each for each in found if each.id not in own):
+            if event.state == "open":
+                event.state = "interrupted"
+                self._store.save(event)
+            self._ended.put((event, event.end))
 
     def cut_clips(self) -> None:
         """Until `close`."""
@@ -103,11 +121,21 @@ class Clerk:
     def _finish(self, event: Event, time_s: float) -> None:
         for fault in finish_clips(self._store, event, self._sources):
             self._warn(f"{event.id} lacks a clip: {fault}")
-        self._tell(self._line("end", self._store.database.with_media(event), time_s))
+        query = "SELECT label FROM reviews WHERE event = ?"
+        reviews = self._store.read(lambda database: database.rows(query, event.id))
+        event.review = reviews[0][0] if reviews else None
+        self._tell(self._line("end", event, time_s))
+        self._old.discard(event.id)
 
     def _save(self, kind: str, event: Event, time_s: float, snapshot: bytes | None) -> Line:
         line = self._line(kind, event, time_s)
-        self._alerts.consider(line, snapshot, saving(event))
+        if (own := self._own) is not None:
+            own.add(event.id)
+        if event.id not in self._old:
+            is_new = self._alerts.consider(line, snapshot)
+            if self._states and snapshot and (is_new or kind == "start"):
+                self._states.show_snapshot(event.sky, snapshot)
+        self._store.save(event)
         return line
 
     def _line(self, kind: str, event: Event, time_s: float) -> Line:
@@ -118,6 +146,6 @@ class Clerk:
         return {name: value for name, value in line.items() if kind == "end" or name != "tracks"}
 
     def _tell(self, line: Line) -> None:
-        with self._lock:
-            self._alerts.notice(line)
-            self._show(line)
+        if self._states and line["id"] not in self._old:
+            self._states.notice_event(line)
+        self._show(line)

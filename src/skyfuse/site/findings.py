@@ -21,20 +21,17 @@ from skyfuse.site.sources.file_times import start_of
 from skyfuse.site.store.database import saving
 from skyfuse.site.store.events import Event, event_id
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
-from skyfuse.site.store.store import Store
+from skyfuse.site.store.store import open_store
 from skyfuse.site.store.tracks import thinned
 from skyfuse.site.witness import MOST_TRACKS, coloured
-from skyfuse.vocabulary import BACKGROUND, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND
 
 
 class Findings:
     """A recording that is judged again adds only what is new."""
 
     def __init__(self, folder: Path, model: str, warn: Callable[[str], None]) -> None:
-        self._store, self._model, self._warn = Store(folder, None, _raise), model, warn
-
-    def close(self) -> None:
-        self._store.close()
+        self._store, self._model, self._warn = open_store(folder), model, warn
 
     def add(self, prediction: Prediction, paths: list[Path]) -> None:
         if not prediction.segments:
@@ -142,8 +139,3 @@ def _picture(video: Video, late_s: float, track: dict[str, Any] | None) -> np.nd
         text = f"{track['label']} {track['confidence']:.0%}"
         draw_box(picture, box * size[0] / track.get("size", size)[0], track["label"], text)
     return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-
-
-def _raise(fault: str | None) -> None:
-    if fault:
-        raise SkyfuseError(fault)

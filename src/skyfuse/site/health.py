@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple, get_args
 
-State = Literal["ended", "down", "black", "obscured", "frozen", "silent", "behind", "ok"]
+State = Literal["ended", "down", "black", "obscured", "frozen", "silent", "behind", "damaged", "ok"]
 """The earlier hides the later."""
-FAULTS = ("down", "black", "obscured", "frozen", "silent", "behind")
+FAULTS = ("down", "black", "obscured", "frozen", "silent", "behind", "damaged")
 
 
 class Condition(NamedTuple):
@@ -22,7 +22,7 @@ class Health:
     def __init__(self, report: Callable[[str, Condition], None]) -> None:
         self._report, self._lock = report, threading.RLock()
         self._parts: dict[str, dict[object, tuple[Condition, float]]] = {}
-        self._shown: dict[str, Condition] = {}
+        self._shown: dict[str, tuple[Condition, float]] = {}
 
     def set(
         self, source: str, part: object, condition: Condition | None, lasts_s: float = math.inf
@@ -40,7 +40,8 @@ class Health:
             self._parts[source] = {}
             self.set(source, "link", condition)
 
-    def states(self) -> dict[str, Condition]:
+    def states(self) -> dict[str, tuple[Condition, float]]:
+        """Each source's, with its present reason, and since when it has had that state."""
         with self._lock:
             return dict(self._shown)
 
@@ -52,9 +53,11 @@ class Health:
 
     def _show(self, source: str) -> None:
         conditions = (condition for condition, _ in self._parts[source].values())
-        before = self._shown.get(source)
+        before, since = self._shown.get(source, (None, 0.0))
         mended = Condition("ok") if before else None
         worst = min(conditions, key=lambda each: get_args(State).index(each.state), default=mended)
         if worst and worst.state != (before and before.state):
-            self._shown[source] = worst
+            self._shown[source] = worst, time.time()
             self._report(source, worst)
+        elif worst:
+            self._shown[source] = worst, since

@@ -87,9 +87,8 @@ class Journal:
             self._describe(current, change, own)
             self._depict(current, change, own)
             if kind == "start" or change.type != "end":
-                self._clerk.announce(
-                    kind, current.event, current.zero + change.time_s, current.snapshot
-                )
+                time_s, old = current.zero + change.time_s, current.take.old
+                self._clerk.announce(kind, current.event, time_s, current.snapshot, old)
         if change.type == "end":
             self._finish(change, own)
 

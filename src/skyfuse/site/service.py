@@ -12,25 +12,27 @@ from skyfuse.engine.runtime import Runtime
 from skyfuse.sensors.video.settings import KEYS
 from skyfuse.sensors.video.trails import KEY_S
 from skyfuse.site.alerts.alerts import Alerts
-from skyfuse.site.alerts.message import Receiver
+from skyfuse.site.alerts.message import Line
 from skyfuse.site.alerts.mqtt import Mqtt
-from skyfuse.site.alerts.outbox import Outbox
-from skyfuse.site.clerk import Clerk, Line
+from skyfuse.site.alerts.outbox import Outbox, health_name
+from skyfuse.site.alerts.receiver import Receiver
+from skyfuse.site.clerk import Clerk
 from skyfuse.site.health import Condition, Health
 from skyfuse.site.journal import Journal
+from skyfuse.site.model_changes import ModelChanges
+from skyfuse.site.printer import Printer
 from skyfuse.site.settings import Site
 from skyfuse.site.sky import TICK_S, Sky
 from skyfuse.site.sources.files import open_file, replay
 from skyfuse.site.sources.folder import Folder
 from skyfuse.site.sources.live import Live
 from skyfuse.site.sources.source import Feed, in_thread
-from skyfuse.site.store.store import Store
-from skyfuse.site.upkeep import Upkeep
+from skyfuse.site.store.queued import QueuedStore
+from skyfuse.site.upkeep import EVERY_S, Upkeep
 from skyfuse.vocabulary import RecordingError, SkyfuseError
 
-STORE = "(store)"
-"""The name under which the store's health is reported."""
-PRUNING_S, LAST_DELIVERY_S = 60.0, 15.0
+LAST_DELIVERY_S, LAST_WRITE_S, GOODBYE_S = 15.0, 30.0, 5.0
+"""How long a stop waits for the receivers, for the store, and for the broker or the terminal."""
 
 
 class Service:
@@ -39,21 +41,26 @@ class Service:
     def __init__(
         self,
         site: Site,
+        is_named: bool,
         runtime: Runtime,
-        model: str,
-        notifiers: Sequence[Receiver],
+        model: Path,
+        receivers: Sequence[Receiver],
         show: Callable[[Line], None],
         warn: Callable[[str], None],
     ) -> None:
-        self._site = site
-        self._health = Health(lambda *change: self._clerk.health(*change))
-        self._store = store = Store(site.store, site.clips, self._report_store)
-        self._mqtt = Mqtt(site.alerts.mqtt, warn) if site.alerts.mqtt else None
-        receivers = [*notifiers, *([self._mqtt] if self._mqtt else [])]
-        self._outboxes = [Outbox(each, store, warn) for each in receivers]
-        self._alerts = Alerts(site.alerts, store, self._outboxes, self._mqtt)
-        self._clerk = Clerk(store, self._alerts, site.sources, show, warn)
-        self._upkeep = Upkeep(site, store.database, runtime, self._health, warn)
+        """`is_named` says whether the user has named the sources. `model` is `runtime`'s file."""
+        self._printer = Printer(show, warn)
+        warn = self._printer.warn
+        self._health = health = Health(lambda *change: self._clerk.health(*change))
+        self._store = store = QueuedStore(site.store, site.clips, health, warn)
+        self._mqtt = next((each for each in receivers if isinstance(each, Mqtt)), None)
+        self._outboxes = [Outbox(each, store, health, warn) for each in receivers]
+        self._alerts = Alerts(site.alerts, store, self._outboxes, warn)
+        states = self._mqtt.states_of(site) if self._mqtt else None
+        self._clerk = Clerk(store, self._alerts, states, site.sources, self._printer)
+        models = ModelChanges(site.model, model, runtime, store, warn)
+        self._upkeep = Upkeep(site, is_named, store, health, models)
+        self.status = self._upkeep.status
         self._skies: list[Sky] = []
         self._live: list[Live] = []
         self._sources: list[Callable[[], bool]] = []
@@ -62,7 +69,7 @@ class Service:
             # a recording gets the windows that `predict` gives it.
             live = all(site.sources[each].kind in ("stream", "device") for each in members)
             phase_s = live * KEY_S * (KEYS * number // len(site.skies))
-            journal = Journal(name, model, runtime.info, self._clerk)
+            journal = Journal(name, models.digest, runtime.info, self._clerk)
             self._skies.append(
                 sky := Sky(runtime, site.sources, journal, self._upkeep.views, phase_s)
             )
@@ -70,44 +77,63 @@ class Service:
                 self._add(Feed(each, site.sources[each], runtime, sky.inbox, self._health, warn))
 
     def run(self, stopped: Callable[[], bool]) -> bool:
-        """Whether no source ended in a fault. The error of any part that fails is raised."""
-        if self._mqtt:
-            self._mqtt.start(self._site)
+        """Whether no source ended in a fault, and nothing was lost from memory.
+
+        The error of any part that fails is raised, once what was found has been sent and saved.
+        """
+        printer = _start(partial(self._printer.run, self._store.wait))
+        writer, clips = _start(self._store.run), _start(self._clerk.cut_clips)
         deliveries = [_start(each.run) for each in self._outboxes]
+        broker = [_start(partial(self._mqtt.run, self._report_broker))] if self._mqtt else []
+        self._alerts.restore()
         self._clerk.recover()
-        stop, clips = threading.Event(), _start(self._clerk.cut_clips)
-        skies = [_start(partial(sky.run, stop)) for sky in self._skies]
+        stop = threading.Event()
+        judging = [_start(partial(sky.run, stop)) for sky in self._skies]
+        judging.append(_start(partial(self._keep_up, stop)))
         sources = [_start(each) for each in self._sources]
-        pruned = -PRUNING_S
-        while not (stopped() or all(each.done() for each in sources)):
-            for part in (*skies, *sources, clips, *deliveries):
-                if part.done():
-                    part.result()
-            for each in self._live:
+        parts = [*judging, *sources, clips, writer, printer, *deliveries, *broker]
+        while not (stopped() or all(each.done() for each in sources) or _errors(parts)):
+            ticking: list[Any] = [*self._live, *self._outboxes, self._store]
+            for each in ticking:
                 each.tick()
             self._health.expire()
             self._alerts.tick()
-            self._upkeep.tick(self._skies)
-            self._store.write()
-            if time.monotonic() - pruned > PRUNING_S:
-                self._store.shelf.prune()
-                pruned = time.monotonic()
             time.sleep(TICK_S)
 
         stop.set()
-        for sky in skies:
-            sky.result()
-        self._clerk.close()
-        clips.result()
+        # A sky may be waiting for the clips, which no one cuts after an error.
+        wait(judging, GOODBYE_S if clips.done() else None)
+        _start(self._clerk.close)
         self._alerts.tick(ending=True)
-        self._upkeep.tick([], ending=True)
+        wait([clips])
+        is_whole = self._finish(deliveries, writer)
+        self._printer.close()
+        wait([printer], GOODBYE_S if stopped() else None)
+        for error in _errors(parts):
+            raise error
+        return is_whole and all(each.result() for each in sources if each.done())
+
+    def _keep_up(self, stop: threading.Event) -> None:
+        """All that reads the store, and so may have to wait."""
+        while True:
+            self._alerts.restore()
+            self._clerk.recover()
+            self._upkeep.tick(self._skies)
+            if stop.wait(EVERY_S):
+                return self._upkeep.tick([])
+
+    def _finish(self, deliveries: list[Future], writer: Future) -> bool:
+        """Whether nothing was lost from memory."""
         for outbox in self._outboxes:
             outbox.close()
         wait(deliveries, LAST_DELIVERY_S)
+        for waiting in filter(None, (each.undelivered() for each in self._outboxes)):
+            self._printer.warn(waiting)
         if self._mqtt:
-            self._mqtt.stop()
+            wait([_start(self._mqtt.stop)], GOODBYE_S)
         self._store.close()
-        return all(each.result() for each in sources if each.done())
+        wait([writer], LAST_WRITE_S)
+        return self._store.release()
 
     def _add(self, feed: Feed) -> None:
         if feed.settings.kind == "folder":
@@ -122,8 +148,15 @@ class Service:
             self._live.append(live := Live(feed))
             self._sources.append(live.run)
 
-    def _report_store(self, fault: str | None) -> None:
-        self._health.set(STORE, "disk", Condition("down", fault) if fault else None)
+    def _report_broker(self, fault: str | None) -> None:
+        assert self._mqtt
+        self._health.set(
+            health_name(self._mqtt), "link", Condition("down", fault) if fault else None
+        )
+
+
+def _errors(parts: Sequence[Future]) -> list[BaseException]:
+    return [error for each in parts if each.done() and (error := each.exception())]
 
 
 def _start(work: Callable[[], Any]) -> Future:

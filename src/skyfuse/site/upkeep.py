@@ -1,103 +1,70 @@
 """What a watch and its review page tell each other. They do it through the store alone."""
 
 import json
-import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from skyfuse.engine.model_file import read_model
-from skyfuse.engine.runtime import Runtime
-from skyfuse.files import file_digest
 from skyfuse.output.text import printable
+from skyfuse.site.cameras import camera_of, path_of
 from skyfuse.site.health import Health
+from skyfuse.site.model_changes import ModelChanges
 from skyfuse.site.settings import Site
 from skyfuse.site.sky import Sky
-from skyfuse.site.sources.ledger import Version
-from skyfuse.site.store.database import Database
-from skyfuse.site.store.models import Models
-from skyfuse.site.store.sources import is_looked_at, known_sources, noting
+from skyfuse.site.store.queued import QueuedStore
+from skyfuse.site.store.sources import claiming_masks, drawn_masks, is_looked_at, noting
+from skyfuse.site.store.status import Status, touch
 from skyfuse.site.views import Views
-from skyfuse.vocabulary import SkyfuseError
 
 EVERY_S = 1.0
 
 
 class Upkeep:
-    """A full disk or a bad model file stops none of the watching."""
+    """A fault of the store stops none of the watching."""
 
     def __init__(
-        self,
-        site: Site,
-        database: Database,
-        runtime: Runtime,
-        health: Health,
-        warn: Callable[[str], None],
+        self, site: Site, is_named: bool, store: QueuedStore, health: Health, models: ModelChanges
     ) -> None:
-        self._site, self._database, self._health, self._warn = site, database, health, warn
-        self._models, self._features = Models(database), runtime.info.features
-        self._given = self._version()
-        self._follow()
-        self._choice, self._ticked = self._models.history()[0], 0.0
-        self._states: dict[str, object] = {}
+        """`is_named` says whether the user has named the sources."""
+        self._site, self._store, self._health, self._models = site, store, health, models
+        self._cameras = {name: camera_of(name, own, is_named) for name, own in site.sources.items()}
+        self._began, self._saved = time.time(), Status({}, "", None)
         self.views = Views({name: source.masks for name, source in site.sources.items()})
-        rows = (
-            noting(name, state="starting", detail="", fixed_masks=json.dumps(source.masks))
-            for name, source in site.sources.items()
-        )
-        with suppress(sqlite3.OperationalError):
-            database.write(("UPDATE sources SET state = NULL", []), *rows)
-        self.tick([])
+        self._read_views()
+        store.write(("UPDATE sources SET state = NULL", []))
+        for name, source in site.sources.items():
+            camera, path = self._cameras[name], path_of(source)
+            facts = {"camera": camera, "path": path and bytes(path), "sky": source.sky}
+            store.write(
+                claiming_masks(name, camera),
+                noting(name, state="starting", fixed_masks=json.dumps(source.masks), **facts),
+            )
+        self._save_status()
 
-    def tick(self, skies: Sequence[Sky], ending: bool = False) -> None:
-        if time.monotonic() - self._ticked < EVERY_S and not ending:
-            return
-        self._ticked = time.monotonic()
-        with suppress(sqlite3.OperationalError):
-            self.views.drawn = {row["name"]: row["masks"] for row in known_sources(self._database)}
-            self.views.looked_at = is_looked_at(self._database)
-            self._keep_model(skies)
-            self._keep_sources()
+    def status(self) -> Status:
+        starting = {"state": "starting", "detail": "", "since": self._began}
+        health = dict.fromkeys(self._site.sources, starting) | {
+            name: {"state": condition.state, "detail": printable(condition.detail), "since": since}
+            for name, (condition, since) in self._health.states().items()
+        }
+        return Status(health, self._models.name, self._models.refusal)
 
-    def _keep_sources(self) -> None:
-        states, now = self._health.states(), time.time()
-        rows = [
-            noting(name, state=condition.state, detail=printable(condition.detail), since=now)
-            for name, condition in states.items()
-            if name in self._site.sources and condition != self._states.get(name)
-        ]
-        rows += [
-            noting(name, picture=jpeg, pictured=now, is_camera=is_camera)
-            for name, (jpeg, is_camera) in self.views.new_pictures()
-        ]
-        self._database.write(*rows)
-        self._states = dict(states)
+    def tick(self, skies: Sequence[Sky]) -> None:
+        self._read_views()
+        self._models.tick(skies)
+        for name, (jpeg, is_camera) in self.views.new_pictures():
+            picture = noting(name, picture=jpeg, pictured=time.time(), is_camera=is_camera)
+            self._store.write(picture, key=("picture", name))
+        self._save_status()
+        if self._store.wait(EVERY_S):
+            with suppress(OSError):
+                touch(self._store.folder)
 
-    def _keep_model(self, skies: Sequence[Sky]) -> None:
-        if (version := self._version()) not in (None, self._given):
-            self._given = version
-            self._follow()
-        if (choice := self._models.history()[0]) == self._choice:
-            return
-        self._choice = choice
-        try:
-            runtime = Runtime(*read_model(path := self._models.path(choice)))
-            if runtime.info.features != self._features:
-                raise SkyfuseError("it reads its sensors in another way, which needs a restart")
-            for sky in skies:
-                sky.change_model(runtime, file_digest(path))
-            self._warn(f"Changing to {choice.name}")
-        # ONNX Runtime's errors have no base class of their own.
-        except Exception as error:
-            self._warn(f"The model stays as it is, and is not {choice.name}: {error}")
+    def _read_views(self) -> None:
+        if found := self._store.read(lambda db: (drawn_masks(db, self._cameras), is_looked_at(db))):
+            self.views.drawn, self.views.looked_at = found
 
-    def _follow(self) -> None:
-        try:
-            self._models.follow(self._site.model)
-        except (SkyfuseError, OSError, sqlite3.OperationalError) as error:
-            self._warn(f"The store cannot take up the model: {error}")
-
-    def _version(self) -> Version | None:
-        with suppress(OSError):
-            return Version.of(self._site.model) if self._site.model else None
-        return None
+    def _save_status(self) -> None:
+        if (status := self.status()) != self._saved:
+            self._saved = status
+            self._store.write(status.saving(), key="status")

@@ -1,86 +1,146 @@
-"""Decides what is worth an alert. A cool-down puts one off, and drops it only if it is over."""
+"""Decides what is worth an alert. A cool-down delays and merges alerts, and drops none."""
 
+import json
+import math
 import threading
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from skyfuse.site.alerts import message
-from skyfuse.site.alerts.message import Alert
-from skyfuse.site.alerts.mqtt import Mqtt
+from skyfuse.site.alerts.message import Alert, Line
 from skyfuse.site.alerts.outbox import Outbox
 from skyfuse.site.health import FAULTS
 from skyfuse.site.settings import AlertSettings
-from skyfuse.site.store.database import Statement
-from skyfuse.site.store.store import Store
+from skyfuse.site.store.queued import QueuedStore
 
 BLIP_S = 5.0
 """A fault that mends sooner, as in a reconnection, is only logged."""
 
 
+@dataclass
+class _Fault:
+    """Of one source."""
+
+    line: Line
+    since: float
+    held: Line | None = None
+    """A fault that has lasted, and waits for the cool-down."""
+    alerted: bool = False
+
+
 class Alerts:
     def __init__(
-        self, settings: AlertSettings, store: Store, outboxes: Sequence[Outbox], mqtt: Mqtt | None
+        self,
+        settings: AlertSettings,
+        store: QueuedStore,
+        outboxes: Sequence[Outbox],
+        warn: Callable[[str], None],
     ) -> None:
-        self._settings, self._store, self._outboxes, self._mqtt = settings, store, outboxes, mqtt
+        self._settings, self._store, self._outboxes, self._warn = settings, store, outboxes, warn
         self._lock = threading.Lock()
-        # On the monotonic clock, which no jump of the wall clock lengthens.
-        self._last = {
-            subject: time.monotonic() - max(time.time() - then, 0)
-            for subject, then in store.database.rows("SELECT * FROM alerted")
-        }
+        self._last: dict[str, float] = {}
+        """On the monotonic clock, which no jump of the wall clock lengthens."""
         self._told: dict[str, set[str]] = {}
-        """The labels under which each open event has been alerted."""
-        self._health: dict[str, tuple[float, dict[str, Any]]] = {}
-        self._failed: set[str] = set()
+        """The labels under which each open event has been taken up."""
+        self._held: dict[str, dict[str, Line]] = {}
+        self._snapshots: dict[str, bytes | None] = {}
+        """Of each subject's last held event."""
+        self._faults: dict[str, _Fault] = {}
+        self._own: set[str] | None = set()
+        """This run's events and alerts, until those of earlier runs have been read."""
 
-    def consider(self, line: dict[str, Any], snapshot: bytes | None, saving: Statement) -> None:
-        """Saves an event together with its alert, so that a kill cannot part them."""
+    def restore(self) -> None:
+        """Takes up what an earlier run left, as soon as the store can be read."""
+        queries = [f"SELECT * FROM {name} ORDER BY rowid" for name in ("alerted", "held", "outbox")]
+        if self._own is None or not (found := self._store.read(lambda d: [*map(d.rows, queries)])):
+            return
         with self._lock:
-            told, label = self._told.setdefault(line["id"], set()), line["label"]
-            subject = f"{label} at {line['sky']}"
-            due = label in self._settings.labels and label not in told and self._may(subject)
-            told |= {label} if due else set()
-            if line["type"] == "end":
-                del self._told[line["id"]]
-        if self._mqtt and snapshot and (due or line["type"] == "start"):
-            self._mqtt.show_snapshot(line["sky"], snapshot)
-        if due:
-            self._post(subject, message.of_event(line), snapshot, saving)
-        else:
-            self._store.write(saving)
+            (alerted, held, outbox), own, self._own = found, self._own, None
+            for subject, then in alerted:
+                self._last.setdefault(subject, time.monotonic() - max(time.time() - then, 0))
+            for subject, event, line in (row for row in held if row["event"] not in own):
+                self._held.setdefault(subject, {})[event] = json.loads(line)
+            waiting = defaultdict(list)
+            for _, receiver, alert in (row for row in outbox if row["id"] not in own):
+                waiting[receiver].append(json.loads(alert))
+            for each in self._outboxes:
+                each.restore(waiting.pop(each.receiver.name, []))
+        for receiver, alerts in waiting.items():
+            self._warn(
+                f"{receiver} is no longer a receiver. Alerts that wait for it: {len(alerts)}"
+            )
 
-    def notice(self, line: dict[str, Any]) -> None:
-        """Of every line that is told."""
-        if self._mqtt:
-            self._mqtt.notice(line)
-        if line["type"] == "health":
-            since, before = self._health.get(line["source"], (0, {"label": "ok"}))
-            goes_on = before["label"] in FAULTS and line["label"] in FAULTS
-            self._health[line["source"]] = since if goes_on else time.monotonic(), line
+    def consider(self, line: Line, snapshot: bytes | None) -> bool:
+        """Of each change of an event. Whether it has just become one to alert for."""
+        event, label = line["id"], line["label"]
+        with self._lock:
+            told, subject = self._told.setdefault(event, set()), f"{label} at {line['sky']}"
+            is_new = label in self._settings.labels and label not in told
+            told.add(label)
+            if line["type"] == "end":
+                del self._told[event]
+            if self._outboxes and (is_new or event in self._held.get(subject, ())):
+                self._hold(subject, line, snapshot)
+                self._release(subject, ending=False)
+        return is_new
+
+    def notice_health(self, line: Line) -> None:
+        with self._lock:
+            fault = self._faults.setdefault(line["source"], _Fault(line, time.monotonic()))
+            if not (fault.line["label"] in FAULTS and line["label"] in FAULTS):
+                fault.since = time.monotonic()
+            fault.line = line
 
     def tick(self, ending: bool = False) -> None:
-        for source, (since, line) in list(self._health.items()) if self._settings.faults else ():
-            if time.monotonic() - since < BLIP_S and not ending:
-                continue
-            subject = f"fault of {source}"
-            if line["label"] in FAULTS and source not in self._failed and self._may(subject):
-                self._failed.add(source)
-                self._post(subject, message.of_health(line), None)
-            elif line["label"] == "ok" and source in self._failed:
-                self._failed.remove(source)
-                self._post(f"recovery of {source}", message.of_health(line), None)
+        """When `ending`, nothing waits for its cool-down."""
+        with self._lock:
+            for subject in list(self._held):
+                self._release(subject, ending)
+            for source, fault in self._faults.items() if self._settings.faults else ():
+                self._alert_health(source, fault, ending)
 
-    def _may(self, subject: str) -> bool:
-        now = time.monotonic()
-        if subject in self._last and now - self._last[subject] < self._settings.cool_down_s:
-            return False
-        self._last[subject] = now
-        return True
+    def _hold(self, subject: str, line: Line, snapshot: bytes | None) -> None:
+        self._held.setdefault(subject, {})[line["id"]] = line = line | {"tracks": []}
+        self._snapshots[subject] = snapshot
+        self._note_own(line["id"])
+        holding = "REPLACE INTO held VALUES (?, ?, ?)", [subject, line["id"], json.dumps(line)]
+        self._store.write(holding, key=(subject, line["id"]), name=f"the alert for {line['id']}")
 
-    def _post(self, subject: str, alert: Alert, snapshot: bytes | None, *more: Statement) -> None:
-        noting = "REPLACE INTO alerted VALUES (?, ?)", [subject, time.time()]
-        kept = [outbox.keeping(alert) for outbox in self._outboxes]
-        self._store.write(*more, *kept, *([noting] if kept else []))
+    def _release(self, subject: str, ending: bool) -> None:
+        if not self._may(subject, ending):
+            return
+        lines = sorted(self._held.pop(subject).values(), key=lambda line: line["start"])
+        self._post(subject, message.of_events(lines), self._snapshots.pop(subject, None))
+        for key in ((subject, line["id"]) for line in lines):
+            self._store.write(("DELETE FROM held WHERE subject = ? AND event = ?", key), key=key)
+
+    def _alert_health(self, source: str, fault: _Fault, ending: bool) -> None:
+        has_lasted, state = ending or time.monotonic() - fault.since >= BLIP_S, fault.line["label"]
+        if has_lasted and state in FAULTS and not fault.alerted:
+            fault.held = fault.line
+        if fault.held and self._may(subject := f"fault of {source}", ending):
+            self._post(subject, message.of_health(fault.held), None)
+            fault.held, fault.alerted = None, True
+        if has_lasted and state == "ok" and fault.alerted:
+            self._post(f"recovery of {source}", message.of_health(fault.line), None)
+            fault.alerted = False
+
+    def _may(self, subject: str, ending: bool) -> bool:
+        waited_s = time.monotonic() - self._last.get(subject, -math.inf)
+        return ending or waited_s >= self._settings.cool_down_s
+
+    def _post(self, subject: str, alert: Alert, snapshot: bytes | None) -> None:
+        """A receiver is not told of its own faults."""
+        self._last[subject] = time.monotonic()
+        self._note_own(alert["alert"])
         for outbox in self._outboxes:
-            outbox.post(alert, snapshot)
+            if alert.get("source") != outbox.name:
+                outbox.post(alert, snapshot)
+        noting = "REPLACE INTO alerted VALUES (?, ?)", [subject, time.time()]
+        self._store.write(noting, key=("alerted", subject))
+
+    def _note_own(self, name: str) -> None:
+        if self._own is not None:
+            self._own.add(name)

@@ -8,6 +8,11 @@ from typing import Any
 
 from skyfuse.site.settings import MqttSettings, Site
 
+BIRTH = "homeassistant/status"
+"""Where Home Assistant says that it has started. That is not moved by its discovery prefix."""
+_KINDS = ["event", "fault", "recovery", "test"]
+_AS_EVENT = "{{ dict(value_json, event_type=value_json.kind) | tojson }}"
+
 
 def slug(name: str) -> str:
     """Fit for a topic and for an entity's id. Different names keep different ones."""
@@ -27,12 +32,18 @@ def source_topic(source: str) -> str:
     return f"source/{slug(source)}"
 
 
+def entity_filters(settings: MqttSettings) -> list[str]:
+    """They match this site's entities, also those left under another prefix of one level."""
+    prefixes = ["+", settings.discovery] if "/" in settings.discovery else ["+"]
+    return [f"{prefix}/+/{slug(settings.topic)}/+/config" for prefix in prefixes]
+
+
 def entities(site: Site, settings: MqttSettings) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each one's whole topic, with its configuration."""
     base, node = settings.topic, slug(settings.topic)
     device = {"identifiers": [node], "name": base, "sw_version": version("skyfuse")}
 
-    def entity(kind: str, name: str, topic: str, *needs: str, **more: str) -> tuple[str, dict]:
+    def entity(kind: str, name: str, topic: str, *needs: str, **more: Any) -> tuple[str, dict]:
         key = slug(topic.replace("/", "_"))
         needed = [{"topic": f"{base}/{each}"} for each in ("status", *needs)]
         config: dict[str, Any] = {
@@ -45,11 +56,14 @@ def entities(site: Site, settings: MqttSettings) -> Iterator[tuple[str, dict[str
         config["image_topic" if kind == "image" else "state_topic"] = f"{base}/{topic}"
         return f"{settings.discovery}/{kind}/{node}/{key}/config", config
 
-    title = {
+    title: dict[str, Any] = {
         "value_template": "{{ value_json.title }}",
         "json_attributes_topic": f"{base}/last_alert",
+        # Or a second alert with the same title would change nothing.
+        "force_update": True,
     }
     yield entity("sensor", "Last alert", "last_alert", **title)
+    yield entity("event", "Alert", "alert", event_types=_KINDS, value_template=_AS_EVENT)
     for sky in site.skies:
         yield entity(
             "image", f"{sky} snapshot", sky_topic(sky, "snapshot"), content_type="image/jpeg"

@@ -1,8 +1,8 @@
 """The page's files, and what it asks of the store."""
 
-import json
 import mimetypes
 import sqlite3
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +24,7 @@ from skyfuse.site.settings import Area
 from skyfuse.site.store import reviews, sources
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
-from skyfuse.site.store.store import is_watched
+from skyfuse.site.store.status import Status
 from skyfuse.site.witness import coloured
 from skyfuse.vocabulary import BACKGROUND, Settings, SkyfuseError
 
@@ -54,7 +54,9 @@ class _Action(Settings):
     action: Literal["teach", "use", "back"]
 
 
-def make_app(database: Database, tutor: Tutor, password: str | None) -> Flask:
+def make_app(
+    database: Database, status: Callable[[], Status | None], tutor: Tutor, password: str | None
+) -> Flask:
     app, models = Flask(__name__), Models(database)
     guard(app, password)
 
@@ -75,12 +77,17 @@ def make_app(database: Database, tutor: Tutor, password: str | None) -> Flask:
 
     @app.get("/api/state")
     def state() -> dict[str, Any]:
-        watched, history = is_watched(database.folder), models.history()
+        watch, history = status(), models.history()
+        watched, health = bool(watch), watch.health if watch else {}
         if watched:
             sources.note_look(database)
         return {
             "watched": watched,
-            "sources": [each for each in sources.known_sources(database) if each["state"]],
+            "sources": [
+                each | health.get(each["name"], {})
+                for each in sources.known_sources(database)
+                if each["state"]
+            ],
             "models": [choice.name for choice in history[:2]],
             "reviewed": database.rows("SELECT count(*) FROM reviews")[0][0],
             "teaching": tutor.status,
@@ -137,9 +144,10 @@ def make_app(database: Database, tutor: Tutor, password: str | None) -> Flask:
     @app.post("/api/masks")
     def masks() -> dict[str, Any]:
         given = _Masks.model_validate(request.json)
-        if not database.rows("SELECT 1 FROM sources WHERE name = ?", given.source):
+        cameras = {each["name"]: each["camera"] for each in sources.known_sources(database)}
+        if given.source not in cameras:
             abort(404, "The store has no such source.")
-        database.write(sources.noting(given.source, masks=json.dumps(given.masks)))
+        database.write(sources.masking(cameras[given.source], given.masks))
         return {}
 
     @app.post("/api/model")

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import socket
-from pathlib import Path
+from collections.abc import Callable
 
 from waitress import create_server
 
@@ -13,6 +13,7 @@ from skyfuse.site.review.guard import is_loopback
 from skyfuse.site.review.tutor import Tutor
 from skyfuse.site.sources.source import in_thread
 from skyfuse.site.store.database import Database
+from skyfuse.site.store.status import Status
 from skyfuse.vocabulary import SkyfuseError
 
 HOST, PORT = "127.0.0.1", 8470
@@ -37,13 +38,11 @@ class Page:
         host, port, *_ = self._socket.getsockname()
         self.address = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
-    def serve(self, store: Path) -> None:
-        # A connection of its own, so that no page keeps the watch from its events.
-        database = Database(store, create=False)
+    def serve(self, database: Database, status: Callable[[], Status | None]) -> None:
         self._tutor = Tutor(database)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(
-            make_app(database, self._tutor, self._password),
+            make_app(database, status, self._tutor, self._password),
             sockets=[self._socket],
             max_request_body_size=LARGEST_BODY,
             asyncore_use_poll=True,

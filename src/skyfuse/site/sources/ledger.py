@@ -34,10 +34,9 @@ class Ledger:
 
     def __init__(self, store: Store, source: str, folder: Path) -> None:
         self._store, self._source, self._folder = store, source, folder
-        self._entries = {
-            folder / os.fsdecode(row[1]): _Entry(Version(*row[2:5]), *row[5:])
-            for row in store.database.rows("SELECT * FROM files WHERE source = ?", source)
-        }
+        self._entries: dict[Path, _Entry] = {}
+        self._is_loaded = False
+        self._load()
 
     def is_done(self, path: Path, version: Version) -> bool:
         entry = self._entries.get(path)
@@ -53,6 +52,7 @@ class Ledger:
 
     def follow(self, present: dict[Path, Version]) -> None:
         """Carry entries over to their files' new names, and forget those that are deleted."""
+        self._load()
         gone: Collection[Path] = self._entries.keys() - present.keys()
         # A disk that is not mounted looks like an empty folder.
         if not (gone and present):
@@ -63,12 +63,24 @@ class Ledger:
             if entry.version in new:
                 self._put(new[entry.version], entry)
         forgetting = "DELETE FROM files WHERE source = ? AND path = ?"
-        self._store.write(*((forgetting, self._key(path)) for path in gone))
+        for key in map(self._key, gone):
+            self._store.write((forgetting, key), key=key)
+
+    def _load(self) -> None:
+        """Until the store can be read, a file may be judged again: none may go unjudged."""
+        query = "SELECT * FROM files WHERE source = ?", self._source
+        rows = None if self._is_loaded else self._store.read(lambda database: database.rows(*query))
+        for row in rows or ():
+            entry = _Entry(Version(*row[2:5]), *row[5:])
+            self._entries.setdefault(self._folder / os.fsdecode(row[1]), entry)
+        self._is_loaded |= rows is not None
 
     def _put(self, path: Path, entry: _Entry) -> None:
         self._entries[path] = entry
         row = *self._key(path), *entry.version, *entry[1:]
-        self._store.write(("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row))
+        self._store.write(
+            ("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row), key=self._key(path)
+        )
 
     def _key(self, path: Path) -> tuple[str, bytes]:
         return self._source, bytes(path.relative_to(self._folder))

@@ -1,91 +1,59 @@
-"""The store's SQLite file. Users keep it, so a change of schema is a new entry of MIGRATIONS."""
+"""The store's SQLite file."""
 
 import json
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from skyfuse.site.store.events import Event
+from skyfuse.site.store.schema import FILE, is_current, migrate
 from skyfuse.vocabulary import RecordingError, SkyfuseError
 
-FILE = "events.sqlite"
-APPLICATION_ID = int.from_bytes(b"SkyF")
-MIGRATIONS = [
-    """
-    CREATE TABLE events (
-        id TEXT PRIMARY KEY, sky TEXT NOT NULL, start REAL NOT NULL, "end" REAL NOT NULL,
-        label TEXT NOT NULL, confidence REAL NOT NULL, model TEXT NOT NULL, state TEXT NOT NULL,
-        sources TEXT NOT NULL, sensors TEXT NOT NULL, file TEXT, start_s REAL NOT NULL,
-        tracks TEXT NOT NULL
-    );
-    CREATE INDEX events_by_start ON events (start);
-    CREATE INDEX open_events ON events (state) WHERE state = 'open';
-    -- A clip has no size until it is cut from its origin, where time 0 is origin_start.
-    CREATE TABLE media (
-        path TEXT PRIMARY KEY, event TEXT NOT NULL, kind TEXT NOT NULL, source TEXT,
-        start REAL, made REAL NOT NULL, bytes INTEGER, origin TEXT, origin_start REAL
-    );
-    CREATE INDEX media_by_event ON media (event);
-    CREATE INDEX media_by_age ON media (kind, made);
-    CREATE TABLE files (
-        source TEXT NOT NULL, path BLOB NOT NULL, size INTEGER NOT NULL,
-        changed_ns INTEGER NOT NULL, inode TEXT NOT NULL, tail TEXT NOT NULL, start REAL NOT NULL,
-        done INTEGER NOT NULL, PRIMARY KEY (source, path)
-    );
-    CREATE TABLE outbox (
-        id TEXT NOT NULL, receiver TEXT NOT NULL, alert TEXT NOT NULL, PRIMARY KEY (id, receiver)
-    );
-    CREATE TABLE alerted (subject TEXT PRIMARY KEY, time REAL NOT NULL);
-    """,
-    """
-    ALTER TABLE events ADD COLUMN said TEXT NOT NULL DEFAULT '{}';
-    CREATE INDEX events_to_list ON events (start, id, "end", label, sky, sources);
-    CREATE TABLE reviews (
-        event TEXT PRIMARY KEY, label TEXT NOT NULL, time REAL NOT NULL
-    ) WITHOUT ROWID;
-    CREATE TABLE sources (
-        name TEXT PRIMARY KEY, state TEXT, detail TEXT, since REAL, pictured REAL,
-        is_camera INTEGER,
-        masks TEXT NOT NULL DEFAULT '[]', fixed_masks TEXT NOT NULL DEFAULT '[]', picture BLOB
-    );
-    CREATE TABLE models (model TEXT NOT NULL, name TEXT NOT NULL, time REAL NOT NULL);
-    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    """,
-]
+ENDINGS = ("", "-wal", "-journal")
+"""Of the files that may hold a part of a database."""
 _COLUMNS = "id sky start end label confidence model state sources sensors file start_s tracks said"
 _LISTS = ("sources", "sensors", "tracks", "said")
+_BATCH = 200
+_MIGRATING = threading.Lock()
 Statement = tuple[str, Sequence[Any]]
 
 
 class Database:
-    """For any thread. What `write` has returned from survives a kill and a power cut."""
+    """For any thread. What `write` has returned from survives a kill and a power cut.
 
-    def __init__(self, folder: Path, create: bool) -> None:
-        self.folder, self._lock = folder.absolute(), threading.RLock()
-        path = self.folder / FILE
-        if not (create or path.is_file()):
+    Each operation has a connection of its own, so nothing stays locked or open in between.
+    """
+
+    def __init__(self, folder: Path, create: bool, wait_s: float = 10) -> None:
+        """With `create`, a file that cannot be opened yet is tried again at each operation."""
+        self.folder, self._wait_s = folder.absolute(), wait_s
+        self._mode, self._local = "rwc" if create else "rw", threading.local()
+        self._copy: tuple[object, TemporaryDirectory[str]] | None = None
+        if not (create or (folder / FILE).is_file()):
             raise SkyfuseError(f"{folder} is not a store: it has no {FILE}")
         try:
-            self._db = sqlite3.connect(path, 10, check_same_thread=False)
-            self._db.row_factory = sqlite3.Row
-            self._migrate()
+            self.rows("SELECT 1")
         except sqlite3.Error as error:
-            raise SkyfuseError(f"{path} cannot be opened: {error}") from error
+            if not create:
+                raise SkyfuseError(f"{folder / FILE} cannot be opened: {error}") from error
 
     def write(self, *statements: Statement) -> None:
         """All of them, or none."""
-        with self._lock, self._db:
+        with self.alone():
             for statement in statements:
-                self._db.execute(*statement)
+                self._local.db.execute(*statement)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """No other process writes until this block's first `write`, or its end."""
-        with self._lock, self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+        """One transaction, during which no one else writes."""
+        with self._connected(writing=True) as db, ExitStack() as stack:
+            if not db.in_transaction:
+                stack.enter_context(db).execute("BEGIN IMMEDIATE")
             yield
 
     def inside(self, name: str) -> Path:
@@ -95,17 +63,24 @@ class Database:
         return path
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        with self._lock:
-            return self._db.execute(query, values).fetchall()
+        with self._connected(writing=False) as db:
+            return db.execute(query, values).fetchall()
+
+    def fact(self, name: str) -> str | None:
+        rows = self.rows("SELECT value FROM facts WHERE name = ?", name)
+        return rows[0][0] if rows else None
 
     def events(self, where: str = "1", *values: Any) -> Iterator[Event]:
-        """Oldest first."""
-        with self._lock:
-            for row in self._db.execute(
-                f"SELECT * FROM events WHERE {where} ORDER BY start", values
-            ):
-                fields = dict(row) | {name: json.loads(row[name]) for name in _LISTS}
-                yield self.with_media(Event(**fields))
+        """Oldest first. They are read in batches, so a caller that pauses holds no lock."""
+        query = f"SELECT id FROM events WHERE {where} ORDER BY start"
+        ids = [row[0] for row in self.rows(query, *values)]
+        query = "SELECT * FROM events WHERE id IN (SELECT value FROM json_each(?)) ORDER BY start"
+        for at in range(0, len(ids), _BATCH):
+            with self._connected(writing=False):
+                rows = self.rows(query, json.dumps(ids[at : at + _BATCH]))
+                fields = (dict(row) | {n: json.loads(row[n]) for n in _LISTS} for row in rows)
+                batch = [self.with_media(Event(**each)) for each in fields]
+            yield from batch
 
     def search(
         self,
@@ -140,33 +115,56 @@ class Database:
         ]
         return event
 
-    def close(self) -> None:
-        with self._lock:
-            self._db.close()
-
-    def _migrate(self) -> None:
-        version, application = (
-            self._db.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("user_version", "application_id")
-        )
-        if application != APPLICATION_ID and self.rows("SELECT 1 FROM sqlite_master"):
-            raise SkyfuseError(f"{self.folder / FILE} is another program's database")
-        if version > len(MIGRATIONS):
-            raise SkyfuseError(
-                f"{self.folder} has store version {version}, which is newer than this skyfuse can "
-                f"read ({len(MIGRATIONS)}). Upgrade skyfuse."
-            )
-        self._db.execute("PRAGMA synchronous = FULL")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._db.execute("PRAGMA journal_mode = WAL")
-            marks = f"PRAGMA user_version = {number}; PRAGMA application_id = {APPLICATION_ID}"
+    @contextmanager
+    def _connected(self, writing: bool) -> Iterator[sqlite3.Connection]:
+        if outer := getattr(self._local, "db", None):
+            yield outer
+            return
+        with closing(self._connect(writing)) as db:
+            self._local.db, db.row_factory = db, sqlite3.Row
             try:
-                self._db.executescript(f"BEGIN IMMEDIATE; {script}; {marks}; COMMIT")
-            except sqlite3.OperationalError:
-                self._db.rollback()
-                # Unless another process was quicker.
-                if self.rows("PRAGMA user_version")[0][0] < number:
-                    raise
+                yield db
+            finally:
+                self._local.db = None
+
+    def _connect(self, writing: bool) -> sqlite3.Connection:
+        address = f"{(self.folder / FILE).as_uri()}?mode={self._mode}"
+        db, readable = sqlite3.connect(address, self._wait_s, uri=True), False
+        try:
+            if not is_current(db):
+                readable = True
+                with _MIGRATING:
+                    migrate(db)
+            # A commit is the deletion of its journal, which FULL does not wait for.
+            db.execute("PRAGMA synchronous = EXTRA")
+        except (sqlite3.Error, SkyfuseError) as error:
+            db.close()
+            if writing or not isinstance(error, sqlite3.OperationalError):
+                raise
+            if error.sqlite_errorname == "SQLITE_BUSY" and not readable:
+                raise
+            with suppress(OSError), _MIGRATING:
+                return self._private_copy()
+            raise
+        return db
+
+    def _private_copy(self) -> sqlite3.Connection:
+        """For a reader of a file that must first be migrated or rolled back, and cannot be."""
+        files = [path for each in ENDINGS if (path := self.folder / (FILE + each)).exists()]
+        version = [(path.stat().st_mtime_ns, path.stat().st_size) for path in files]
+        if not self._copy or self._copy[0] != version:
+            scratch = TemporaryDirectory(prefix="skyfuse-", ignore_cleanup_errors=True)
+            for path in files:
+                shutil.copyfile(path, Path(scratch.name, path.name))
+            with closing(sqlite3.connect(Path(scratch.name, FILE))) as db:
+                migrate(db)
+            self._copy = version, scratch
+        return sqlite3.connect(Path(self._copy[1].name, FILE))
+
+
+def stating(name: str, value: str) -> Statement:
+    """What `Database.fact` then gives."""
+    return "REPLACE INTO facts VALUES (?, ?)", [name, value]
 
 
 def saving(event: Event) -> Statement:

@@ -2,8 +2,6 @@
 
 import errno
 import os
-import sqlite3
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +10,7 @@ from skyfuse.files import atomic
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store.clips import cut_clip
 from skyfuse.site.store.events import Event
-from skyfuse.site.store.store import Store
+from skyfuse.site.store.store import PlannedClip, Store
 
 BEFORE_S, AFTER_S, LONGEST_S = 4.0, 2.0, 120.0
 SPOOL, UNFINISHED = ".nut", ".part"
@@ -25,7 +23,7 @@ def save_snapshot(store: Store, event: Event, jpeg: bytes) -> None:
             partial.write_bytes(jpeg)
     except OSError:
         return
-    row = name, event.id, time.time(), len(jpeg)
+    row = name, event.id, store.shelf.clock.now(), len(jpeg)
     store.write(
         ("REPLACE INTO media (path, event, kind, made, bytes) VALUES (?, ?, 'snapshot', ?, ?)", row)
     )
@@ -38,45 +36,56 @@ def plan_clip(
     """Without an origin, the source must record its packets in the file that is returned."""
     if not store.shelf.wants_clips:
         return None
-    store.shelf.prune()
+    store.prune()
     if not store.shelf.has_room():
         raise OSError(errno.ENOSPC, "the disk is nearly full")
     name = f"clips/{event.id}-{number}.mp4"
     (store.folder / "clips").mkdir(exist_ok=True)
     columns = "path, event, kind, source, made, origin, origin_start"
-    row = name, event.id, source, time.time(), origin and bytes(origin), origin_start
+    row = name, event.id, source, store.shelf.clock.now(), origin and bytes(origin), origin_start
     store.write((f"REPLACE INTO media ({columns}) VALUES (?, ?, 'clip', ?, ?, ?, ?)", row))
+    store.planned.setdefault(event.id, []).append(PlannedClip(name, source, origin, origin_start))
     return (store.folder / name).with_suffix(SPOOL)
 
 
 def finish_clips(store: Store, event: Event, sources: Mapping[str, SourceSettings]) -> list[str]:
-    """Returns why any could not be made."""
+    """Adds them to the event. Returns why any could not be made."""
     faults = []
-    for row in store.database.rows(
-        "SELECT * FROM media WHERE event = ? AND bytes IS NULL", event.id
-    ):
-        path = store.folder / row["path"]
+    for clip in store.planned.pop(event.id, None) or _stranded(store, event):
+        path = store.folder / clip.path
         try:
-            start_s = _cut(row, event, path, sources.get(row["source"]))
-            done = row["origin_start"] + start_s, path.stat().st_size, row["path"]
-            store.write(
-                ("UPDATE media SET start = ?, bytes = ?, origin = NULL WHERE path = ?", done)
-            )
+            start = clip.origin_start + _cut(clip, event, path, sources.get(clip.source))
+            done = start, path.stat().st_size, clip.path
         # No clip may stop the watch, or it would do so at every start.
         except Exception as error:
             faults.append(getattr(error, "strerror", None) or str(error))
-            store.write(("DELETE FROM media WHERE path = ?", [row["path"]]))
+            store.write(("DELETE FROM media WHERE path = ?", [clip.path]))
+        else:
+            store.write(
+                ("UPDATE media SET start = ?, bytes = ?, origin = NULL WHERE path = ?", done)
+            )
+            event.clips.append({"source": clip.source, "path": clip.path, "start": start})
         for ending in (SPOOL, UNFINISHED):
             with suppress(OSError):
                 path.with_suffix(ending).unlink()
-    store.shelf.prune()
+    store.prune()
     return faults
 
 
-def _cut(row: sqlite3.Row, event: Event, path: Path, source: SourceSettings | None) -> float:
-    origin = Path(os.fsdecode(row["origin"])) if row["origin"] else path.with_suffix(SPOOL)
-    from_s = max(event.start - BEFORE_S - row["origin_start"], 0)
-    to_s = min(event.end + AFTER_S - row["origin_start"], from_s + LONGEST_S)
+def _stranded(store: Store, event: Event) -> list[PlannedClip]:
+    """Those that a killed run had planned."""
+    columns = "path, source, origin, origin_start"
+    query = f"SELECT {columns} FROM media WHERE event = ? AND bytes IS NULL"
+    return [
+        PlannedClip(path, source, origin and Path(os.fsdecode(origin)), start)
+        for path, source, origin, start in store.read(lambda db: db.rows(query, event.id)) or ()
+    ]
+
+
+def _cut(clip: PlannedClip, event: Event, path: Path, source: SourceSettings | None) -> float:
+    origin = clip.origin or path.with_suffix(SPOOL)
+    from_s = max(event.start - BEFORE_S - clip.origin_start, 0)
+    to_s = min(event.end + AFTER_S - clip.origin_start, from_s + LONGEST_S)
     sound, rate = (source.sound, source.rate) if source else (False, None)
     start_s = cut_clip(origin, from_s, to_s, path.with_suffix(UNFINISHED), sound, rate)
     path.with_suffix(UNFINISHED).replace(path)

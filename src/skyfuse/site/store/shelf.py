@@ -6,22 +6,23 @@ Those of reviewed events are never deleted, and do not count.
 import shutil
 import sqlite3
 import threading
-import time
 from contextlib import suppress
 
 from skyfuse.site.settings import ClipSettings
+from skyfuse.site.store.clock import Clock
 from skyfuse.site.store.database import Database
 
 KEPT_FREE_BYTES, KEPT_FREE_SHARE = 200 * 2**20, 0.1
 """Whichever is less: for the events themselves, and for whatever else uses the disk."""
 DAY_S, SNAPSHOTS_GB = 86_400, 1
-_SPARE = "FROM media WHERE event NOT IN (SELECT event FROM reviews)"
+_SPARE = "FROM media WHERE NOT spared AND event NOT IN (SELECT event FROM reviews)"
 
 
 class Shelf:
     def __init__(self, database: Database, limits: ClipSettings | None) -> None:
         """Without `limits` it deletes nothing."""
         self._database, self._limits, self._lock = database, limits, threading.Lock()
+        self.clock = Clock(database)
 
     @property
     def wants_clips(self) -> bool:
@@ -34,11 +35,12 @@ class Shelf:
         """The oldest clips go first. Snapshots go only if they alone pass the size limit."""
         if not self._limits:
             return
-        with self._lock, suppress(sqlite3.OperationalError, OSError):
+        with self._lock, suppress(sqlite3.Error, OSError):
+            self.clock.load()
             sums = self._database.rows(f"SELECT kind, total(bytes) {_SPARE} GROUP BY kind")
             # With clips turned off, snapshots are still kept.
             over = sum(size for _, size in sums) - (self._limits.max_gb or SNAPSHOTS_GB) * 1e9
-            oldest = time.time() - self._limits.max_days * DAY_S
+            oldest = self.clock.now() - self._limits.max_days * DAY_S
             for kind in ("clip", "snapshot"):
                 query = f"SELECT * {_SPARE} AND kind = ? AND bytes ORDER BY made LIMIT 1"
                 while rows := self._database.rows(query, kind):

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
@@ -13,8 +12,9 @@ from skyfuse.labels.faults import raise_if_any
 from skyfuse.labels.folders import Labelled, find_labelled
 from skyfuse.labels.marks import Marks
 from skyfuse.labels.names import camera_suggested, cut_from
-from skyfuse.site.store.database import FILE, Database
+from skyfuse.site.store.database import Database
 from skyfuse.site.store.labelled import reviewed_clips
+from skyfuse.site.store.schema import FILE
 from skyfuse.vocabulary import SkyfuseError
 
 Warn = Callable[[str], None]
@@ -40,12 +40,12 @@ def is_store(path: Path) -> bool:
 
 
 def from_store(folder: Path, warn: Warn) -> Material:
-    with closing(Database(folder, create=False)) as database:
-        recordings = list(reviewed_clips(database, warn))
-        sources = dict(map(tuple, database.rows("SELECT id, sources FROM events")))
-        aliases: dict[str, set[str]] = {}
-        for own, sensors in database.rows("SELECT DISTINCT sources, sensors FROM events"):
-            aliases.setdefault(own, set()).update(json.loads(sensors))
+    database = Database(folder, create=False)
+    recordings = list(reviewed_clips(database, warn))
+    sources = dict(map(tuple, database.rows("SELECT id, sources FROM events")))
+    aliases: dict[str, set[str]] = {}
+    for own, sensors in database.rows("SELECT DISTINCT sources, sensors FROM events"):
+        aliases.setdefault(own, set()).update(json.loads(sensors))
     items = []
     for each in recordings:
         event = each.entry.event

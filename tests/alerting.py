@@ -1,0 +1,80 @@
+"""A watch without its sources: events are announced by hand, and go through the real parts."""
+
+import json
+import ssl
+import subprocess
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+from skyfuse.engine.model import Model
+from skyfuse.engine.model_file import SHIPPED
+from skyfuse.site.alerts.receivers import receivers_of
+from skyfuse.site.service import Service
+from skyfuse.site.site_file import SiteFile
+from skyfuse.site.store.events import Event
+from watching import HOST, PATIENCE_S, until
+
+NOON = 1782907200.0
+JPEG = b"\xff\xd8" + bytes(3000)
+_RUNTIME = []
+
+
+def event(name, start=NOON, label="drone", sky="north", source="roof", **more):
+    return Event(name, sky, start, start + 10, label, 0.9, "abc", sources=[source], **more)
+
+
+def site_file(folder, sources=("north",), clips=None, **alerts):
+    (folder / "empty").mkdir(exist_ok=True)
+    content = {"store": "store", "sources": dict.fromkeys(sources, "empty"), "alerts": alerts}
+    content |= {"clips": clips} if clips else {}
+    (path := folder / "site.yaml").write_text(json.dumps(content, default=str))
+    return path
+
+
+@contextmanager
+def running(path, receivers=None):
+    """`ok` is what the service returned, once the block is over."""
+    _RUNTIME[:] = _RUNTIME or [Model().runtime]
+    file, stop = SiteFile(path), threading.Event()
+    receivers = receivers or receivers_of(file.site.alerts, file.error)
+    own = SimpleNamespace(lines=[], log=[], ok=None)
+    telling = own.lines.append, own.log.append
+    own.service = service = Service(file.site, True, _RUNTIME[0], SHIPPED, receivers, *telling)
+    own.clerk, own.store = service._clerk, service._store
+    # Its idle folders would be scanned until the tests end.
+    service._sources = [lambda: stop.wait()]
+
+    def announce(name, snapshot=JPEG, old=False, **facts):
+        own.clerk.announce("start", found := event(name, **facts), NOON, snapshot, old)
+        return found
+
+    def health(name, state):
+        def find():
+            found = service.status().health.get(name, {})
+            return found if found.get("state") == state else None
+
+        return until(find, lambda: (service.status(), own.log))["detail"]
+
+    def run():
+        own.ok = service.run(stop.is_set)
+
+    own.announce, own.health = announce, health
+    (thread := threading.Thread(target=run, daemon=True)).start()
+    try:
+        yield own
+    finally:
+        stop.set()
+        thread.join(PATIENCE_S)
+    assert own.ok is not None
+
+
+def certificate(folder):
+    """A server's context, and the file that vouches for it."""
+    names = f"-subj /CN=site -addext subjectAltName=IP:{HOST} -keyout key -out certificate"
+    making = f"openssl req -x509 -newkey ed25519 -nodes {names}"
+    subprocess.run(making.split(), check=True, capture_output=True, cwd=folder)
+    secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    secure.load_cert_chain(folder / "certificate", folder / "key")
+    return secure, Path(folder / "certificate")
