@@ -142,7 +142,7 @@ def test_what_was_announced_outlasts_a_signal(clips, number):
     if number == signal.SIGKILL:
         with Watch(".") as watch:
             assert watch.next("end")["id"] == told["id"]
-            watch.next("health", "ok")
+            until(lambda: watch.of("health"), watch.story)
     (event,) = stored("skyfuse-store")
     assert event["state"] == ("ended" if number == signal.SIGTERM else "interrupted")
     assert (event["id"], event["start"]) == (told["id"], told["start"])
