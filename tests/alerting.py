@@ -1,10 +1,11 @@
 """A watch without its sources: events are announced by hand, and go through the real parts."""
 
 import json
+import socket
 import ssl
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from skyfuse.site.alerts.receivers import receivers_of
 from skyfuse.site.service import Service
 from skyfuse.site.site_file import SiteFile
 from skyfuse.site.store.events import Event
-from watching import HOST, PATIENCE_S, until
+from watching import HOST, PATIENCE_S, Subscriber, until
 
 NOON = 1782907200.0
 JPEG = b"\xff\xd8" + bytes(3000)
@@ -78,3 +79,48 @@ def certificate(folder):
     secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     secure.load_cert_chain(folder / "certificate", folder / "key")
     return secure, Path(folder / "certificate")
+
+
+def heard(home, topic):
+    return [payload for own, payload in home.messages if own == topic]
+
+
+def subscriber(port):
+    """One that misses nothing from here on."""
+    home = Subscriber(port)
+    until(lambda: home.client.publish("mark", "1") and heard(home, "mark"))
+    return home
+
+
+class Link:
+    """Relays connections to a broker. It can drop the client's side alone."""
+
+    def __init__(self, port, own_port=0, only_version_3=False):
+        self._server, self._port, self.pairs = socket.create_server((HOST, own_port)), port, []
+        self.port, self._only_version_3 = self._server.getsockname()[1], only_version_3
+        self.is_cut = False
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def cut(self):
+        self.is_cut = True
+        for end in (each for pair in self.pairs for each in pair):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        while near := self._server.accept()[0]:
+            if self.is_cut:
+                near.close()
+                continue
+            if self._only_version_3 and b"MQTT\x05" in near.recv(16, socket.MSG_PEEK):
+                near.recv(4096)
+                near.sendall(b"\x20\x02\x00\x01")
+                continue
+            self.pairs.append(pair := (near, socket.create_connection((HOST, self._port))))
+            for ends in (pair, pair[::-1]):
+                threading.Thread(target=self._copy, args=ends, daemon=True).start()
+
+    def _copy(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
