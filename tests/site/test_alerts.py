@@ -107,6 +107,17 @@ def test_a_fault_is_alerted_unless_it_is_a_blip_and_is_never_lost_to_the_cool_do
     assert found == [[], [], ["roof is frozen"], [], [again], [], [], ["roof is silent", again]]
 
 
+def test_output_that_no_one_reads_delays_no_alert(tmp_path):
+    read = threading.Event()
+    with running(site_file(tmp_path, cool_down_s=0), [kept := Kept()]) as site:
+        site.service._lines._show = lambda line: read.wait() and site.lines.append(line)
+        for name in "abc":
+            site.announce(name)
+        until(lambda: len(kept.alerts) == 3)
+        read.set()
+    assert [line["id"] for line in site.lines] == [*"abc"]
+
+
 def test_a_fault_keeps_its_time_and_shows_its_present_reason(tmp_path):
     with running(site_file(tmp_path)) as site:
         seen = []

@@ -32,6 +32,7 @@ STEPS = ["receiver"] * 7 + ["store"] * 4 + ["kill"] * 2
 
 class Hook:
     faults = ("hangs", "refuses", "throttles", "drops its replies", "is down")
+    kills = 0
 
     def __init__(self, stack, name):
         self.name, self.fault, self.arrived, self._free = name, None, [], threading.Event()
@@ -40,8 +41,9 @@ class Hook:
         self.web.start()
 
     def _answer(self, request, body):
-        if (fault := self.fault) == "hangs":
-            self._free.wait()
+        kills = self.kills
+        if (fault := self.fault) == "hangs" and self._free.wait() and kills != self.kills:
+            raise ConnectionError
         if fault in ("refuses", "throttles"):
             return {"refuses": (503, {}), "throttles": (429, {"Retry-After": "1"})}[fault]
         self.arrived.append(body["alert"])
@@ -62,7 +64,7 @@ class Hook:
 
 
 class Broker:
-    name, faults, fault = "mqtt", ("is cut off",), None
+    name, faults, fault, kills = "mqtt", ("is cut off",), None, 0
 
     def __init__(self, stack, folder):
         (server := stack.enter_context(mosquitto(folder))).start()
@@ -156,7 +158,7 @@ class Site:
         self.lost |= self.unsaved
         self.watch.wait()
         for each in (self.steady, *self.receivers):
-            self.may_repeat[each.name] = len(self.detected)
+            each.kills, self.may_repeat[each.name] = each.kills + 1, len(self.detected)
             self.may_lack |= Counter((each.name, d) for d in self.unsaved - {*drones(each)})
         self.store_fault, self.unsaved = None, set()
         self._start()

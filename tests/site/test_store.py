@@ -87,7 +87,8 @@ def test_no_step_of_the_clock_deletes_a_clip_and_time_that_passes_does(store, mo
 
     def restarted(name):
         boot.write_text(name)
-        (own := Store(store.database, LIMITS)).write(own.shelf.clock.noting())
+        (own := Store(store.database, LIMITS)).prune()
+        own.write(own.shelf.clock.noting())
         return own
 
     add_clip(store := restarted("first"), "a.mp4", 0)

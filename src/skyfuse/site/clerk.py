@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from queue import Queue
 
@@ -14,7 +14,6 @@ from skyfuse.site.alerts.message import Line
 from skyfuse.site.alerts.states import States
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
-from skyfuse.site.printer import Printer
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store.events import Event, utc_text
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
@@ -28,16 +27,19 @@ _UNFINISHED = (
 
 
 class Clerk:
+    """`show` takes each line, and `warn` what went wrong without stopping anything."""
+
     def __init__(
         self,
         store: QueuedStore,
         alerts: Alerts,
         states: States | None,
         sources: Mapping[str, SourceSettings],
-        printer: Printer,
+        show: Callable[[Line], None],
+        warn: Callable[[str], None],
     ) -> None:
         self._store, self._alerts, self._states, self._sources = store, alerts, states, sources
-        self._show, self._warn = printer.show, printer.warn
+        self._show, self._warn = show, warn
         self._ended: Queue[tuple[Event, float] | None] = Queue(_WAITING_CLIPS)
         self._old: set[str] = set()
         """Open events of old recordings, of which no receiver is told."""

@@ -49,15 +49,15 @@ class Service:
         warn: Callable[[str], None],
     ) -> None:
         """`is_named` says whether the user has named the sources. `model` is `runtime`'s file."""
-        self._printer = Printer(show, warn)
-        warn = self._printer.warn
+        self._lines, self._log = Printer(show, warn), Printer(warn, warn)
+        warn = self._log.put
         self._health = health = Health(lambda *change: self._clerk.health(*change))
         self._store = store = QueuedStore(site.store, site.clips, health, warn)
         self._mqtt = next((each for each in receivers if isinstance(each, Mqtt)), None)
         self._outboxes = [Outbox(each, store, health, warn) for each in receivers]
         self._alerts = Alerts(site.alerts, store, self._outboxes, warn)
         states = self._mqtt.states_of(site) if self._mqtt else None
-        self._clerk = Clerk(store, self._alerts, states, site.sources, self._printer)
+        self._clerk = Clerk(store, self._alerts, states, site.sources, self._lines.put, warn)
         models = ModelChanges(site.model, model, runtime, store, warn)
         self._upkeep = Upkeep(site, is_named, store, health, models)
         self.status = self._upkeep.status
@@ -81,7 +81,7 @@ class Service:
 
         The error of any part that fails is raised, once what was found has been sent and saved.
         """
-        printer = _start(partial(self._printer.run, self._store.wait))
+        printers = [_start(partial(self._lines.run, self._store.wait)), _start(self._log.run)]
         writer, clips = _start(self._store.run), _start(self._clerk.cut_clips)
         deliveries = [_start(each.run) for each in self._outboxes]
         broker = [_start(partial(self._mqtt.run, self._report_broker))] if self._mqtt else []
@@ -91,7 +91,7 @@ class Service:
         judging = [_start(partial(sky.run, stop)) for sky in self._skies]
         judging.append(_start(partial(self._keep_up, stop)))
         sources = [_start(each) for each in self._sources]
-        parts = [*judging, *sources, clips, writer, printer, *deliveries, *broker]
+        parts = [*judging, *sources, clips, writer, *printers, *deliveries, *broker]
         while not (stopped() or all(each.done() for each in sources) or _errors(parts)):
             ticking: list[Any] = [*self._live, *self._outboxes, self._store]
             for each in ticking:
@@ -107,8 +107,9 @@ class Service:
         self._alerts.tick(ending=True)
         wait([clips])
         is_whole = self._finish(deliveries, writer)
-        self._printer.close()
-        wait([printer], GOODBYE_S if stopped() else None)
+        self._lines.close()
+        self._log.close()
+        wait(printers, GOODBYE_S if stopped() else None)
         for error in _errors(parts):
             raise error
         return is_whole and all(each.result() for each in sources if each.done())
@@ -128,7 +129,7 @@ class Service:
             outbox.close()
         wait(deliveries, LAST_DELIVERY_S)
         for waiting in filter(None, (each.undelivered() for each in self._outboxes)):
-            self._printer.warn(waiting)
+            self._log.put(waiting)
         if self._mqtt:
             wait([_start(self._mqtt.stop)], GOODBYE_S)
         self._store.close()

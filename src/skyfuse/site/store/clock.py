@@ -1,10 +1,8 @@
 """The clock by which a store's files age. It runs while the machine does, and is never set."""
 
 import json
-import sqlite3
 import time
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
 from skyfuse.site.store.database import Database, Statement, stating
@@ -16,18 +14,16 @@ class Clock:
     """It starts at the wall clock's time. After a reboot it goes on from its last note."""
 
     def __init__(self, database: Database) -> None:
-        self._database, self.is_loaded = database, False
+        self._database, self._is_loaded = database, False
         self._offset_s = time.time() - time.monotonic()
         # Where the system names no boot, each run counts as one.
         self._boot = BOOT_ID.read_text().strip() if BOOT_ID.exists() else uuid.uuid4().hex
-        with suppress(sqlite3.Error):
-            self.load()
 
     def load(self) -> None:
-        if not self.is_loaded and (text := self._database.fact("clock")):
+        if not self._is_loaded and (text := self._database.fact("clock")):
             boot, offset_s, then = json.loads(text)
             self._offset_s = offset_s if boot == self._boot else then - time.monotonic()
-        self.is_loaded = True
+        self._is_loaded = True
 
     def now(self) -> float:
         return time.monotonic() + self._offset_s

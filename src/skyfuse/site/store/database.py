@@ -18,7 +18,7 @@ ENDINGS = ("", "-wal", "-journal")
 """Of the files that may hold a part of a database."""
 _COLUMNS = "id sky start end label confidence model state sources sensors file start_s tracks said"
 _LISTS = ("sources", "sensors", "tracks", "said")
-_BATCH = 200
+_BATCH, _GLANCE_S = 200, 0.2
 _MIGRATING = threading.Lock()
 Statement = tuple[str, Sequence[Any]]
 
@@ -31,7 +31,7 @@ class Database:
 
     def __init__(self, folder: Path, create: bool, wait_s: float = 10) -> None:
         """With `create`, a file that cannot be opened yet is tried again at each operation."""
-        self.folder, self._wait_s = folder.absolute(), wait_s
+        self.folder, self._wait_s = folder.absolute(), _GLANCE_S if create else wait_s
         self._mode, self._local = "rwc" if create else "rw", threading.local()
         self._copy: tuple[object, TemporaryDirectory[str]] | None = None
         if not (create or (folder / FILE).is_file()):
@@ -41,6 +41,7 @@ class Database:
         except sqlite3.Error as error:
             if not create:
                 raise SkyfuseError(f"{folder / FILE} cannot be opened: {error}") from error
+        self._wait_s = wait_s
 
     def write(self, *statements: Statement) -> None:
         """All of them, or none."""

@@ -46,4 +46,5 @@ class Store:
 def open_store(folder: Path) -> Store:
     folder.mkdir(parents=True, exist_ok=True)
     (store := Store(Database(folder, create=True))).write()
+    store.shelf.clock.load()
     return store
