@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -222,22 +223,33 @@ def read_only(folder):
     return {path: path.read_bytes() for path in folder.rglob("*.*")}
 
 
-@pytest.mark.parametrize("state", ["current", "old", "all in its log"])
-def test_reading_needs_no_right_to_write(tmp_path, state):
+def no_room():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+
+
+@pytest.mark.parametrize(
+    ("state", "fault"),
+    [*product(["current", "old", "in its WAL"], ["read-only", "full"]), ("mid-write", "read-only")],
+)
+def test_reading_needs_no_right_to_write_and_no_room(tmp_path, state, fault):
     folder = shutil.copytree(STORE_2, tmp_path / "store")
     (folder / "watch.lock").touch()
-    if state == "current":
+    if state in ("current", "mid-write"):
         Database(folder, create=False)
     with closing(sqlite3.connect(folder / "events.sqlite")) as db:
         db.executescript("UPDATE events SET label = 'bird'")
-        if state == "all in its log":
+        if state == "mid-write":
+            db.execute("PRAGMA cache_size = 1")
+            db.execute("UPDATE events SET label = 'unfinished', said = zeroblob(1e6)")
+        if state in ("in its WAL", "mid-write"):
             ignoring = shutil.ignore_patterns("*-shm")
             folder = shutil.copytree(folder, tmp_path / "copy", ignore=ignoring)
-    before = read_only(folder)
+    before = read_only(folder) if fault == "read-only" else None
     command = [*POWERLESS, sys.executable, "-m", "skyfuse", "events", "--json", "--store", folder]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.stderr, json.loads(done.stdout)["label"]) == ("", "bird")
-    assert read_only(folder) == before
+    limit = None if before else no_room
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+    assert (done.stderr, json.loads(done.stdout or "{}").get("label")) == ("", "bird")
+    assert not before or read_only(folder) == before
 
 
 def stream_site(folder, web):
@@ -250,10 +262,6 @@ def fly(watch, clips):
     watch.process.stdin.write(ffmpeg("-i", clips / "pass.wav", "-af apad=pad_dur=20 -f wav -"))
     watch.process.stdin.flush()
     return watch.next("end", "drone")
-
-
-def no_room():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
 
 
 @pytest.mark.parametrize("fault", ["full", "read-only"])

@@ -1,25 +1,23 @@
 """The store's SQLite file."""
 
 import json
-import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from skyfuse.site.store.copy import open_copy
 from skyfuse.site.store.events import Event
 from skyfuse.site.store.schema import FILE, is_current, migrate
 from skyfuse.vocabulary import RecordingError, SkyfuseError
 
-ENDINGS = ("", "-wal", "-journal")
-"""Of the files that may hold a part of a database."""
 _COLUMNS = "id sky start end label confidence model state sources sensors file start_s tracks said"
 _LISTS = ("sources", "sensors", "tracks", "said")
 _BATCH, _GLANCE_S = 200, 0.2
 _MIGRATING = threading.Lock()
+"""Also held for copying, since closing the file would drop this process's locks on it."""
 Statement = tuple[str, Sequence[Any]]
 
 
@@ -33,7 +31,6 @@ class Database:
         """With `create`, a file that cannot be opened yet is tried again at each operation."""
         self.folder, self._wait_s = folder.absolute(), _GLANCE_S if create else wait_s
         self._mode, self._local = "rwc" if create else "rw", threading.local()
-        self._copy: tuple[object, TemporaryDirectory[str]] | None = None
         if not (create or (folder / FILE).is_file()):
             raise SkyfuseError(f"{folder} is not a store: it has no {FILE}")
         try:
@@ -145,22 +142,9 @@ class Database:
             if error.sqlite_errorname == "SQLITE_BUSY" and not readable:
                 raise
             with suppress(OSError), _MIGRATING:
-                return self._private_copy()
+                return open_copy(self.folder)
             raise
         return db
-
-    def _private_copy(self) -> sqlite3.Connection:
-        """For a reader of a file that must first be migrated or rolled back, and cannot be."""
-        files = [path for each in ENDINGS if (path := self.folder / (FILE + each)).exists()]
-        version = [(path.stat().st_mtime_ns, path.stat().st_size) for path in files]
-        if not self._copy or self._copy[0] != version:
-            scratch = TemporaryDirectory(prefix="skyfuse-", ignore_cleanup_errors=True)
-            for path in files:
-                shutil.copyfile(path, Path(scratch.name, path.name))
-            with closing(sqlite3.connect(Path(scratch.name, FILE))) as db:
-                migrate(db)
-            self._copy = version, scratch
-        return sqlite3.connect(Path(self._copy[1].name, FILE))
 
 
 def stating(name: str, value: str) -> Statement:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from skyfuse.files import atomic
-from skyfuse.site.store.database import ENDINGS
+from skyfuse.site.store.copy import ENDINGS
 from skyfuse.site.store.schema import FILE, migrate, tables_of, version_of
 
 LONGEST_GAP = 100_000
