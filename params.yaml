@@ -6,6 +6,7 @@ ingest:
   public: true
   folds: 3
   validation_share: 0.08
+  predictions: false
   leave_out: []
   videos_per_label: null
   across_scenes: false

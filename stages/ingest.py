@@ -15,7 +15,8 @@ def ingest(params: Params) -> None:
     choose = partial(few_videos, params.ingest)
     manifest = build_manifest(DATA, params.classes, params.ingest, CACHE, choose)
     write_manifest(manifest, MANIFEST)
-    write_labels(gather_labels(manifest, DATA, params.classes, CACHE), LABELS)
+    labels = gather_labels(manifest, DATA, params.classes, CACHE, params.ingest.predictions)
+    write_labels(labels, LABELS)
 
 
 if __name__ == "__main__":

@@ -171,12 +171,12 @@ def test_spans_without_text_are_the_folders_class_and_no_radar_trace(tmp_path):
     assert label_at(own["drone/a.wav"].marks.timeline("drone", None), 11, "") == "drone"
 
 
-def test_our_own_exports_are_read_back(tmp_path):
+def test_our_own_exports_are_read_back_when_asked_for(tmp_path):
     boxes = [(frame, 0, *box, 0.9) for frame, box in FLIGHT.items()]
     write_mot(tmp_path / "site_a__1_.mp4.mot.txt", np.array(boxes))
     segments = [Segment(1.0, 5.0, "bird", 0.93)]
     write_audacity(tmp_path / "site_a__1_.mp4.audacity.txt", made_up(segments=segments))
-    recording = found(tmp_path, {"a (1).mp4": ""})["a (1).mp4"]
+    (recording,), _ = find_labelled(put(tmp_path, {"a (1).mp4": ""}), CLASSES, predictions=True)
     _, labels, places = recording.marks.timed(recording.entry.label, VIDEO)
     assert (recording.entry.label, set(labels)) == ("bird", {"bird"})
     assert places == pytest.approx(np.array(list(FLIGHT.values())))

@@ -41,6 +41,8 @@ class Frames:
     """Of the pictures that were labelled, if that may not be the video's own."""
     complete: bool = False
     """Whether the frames that are not listed are empty. If not, they are unknown."""
+    fps: float | None = None
+    """The rate that they were counted at, if that may not be the video's own."""
 
 
 def read_mot(path: Path, name: Namer) -> Frames:
@@ -58,7 +60,7 @@ def read_mot(path: Path, name: Namer) -> Frames:
         if confidence and kind >= 0:
             numbers.add(kind)
             label = _named(kind, names, name)
-        return int(frame), _box(label if confidence else UNSURE, x - 1, y - 1, w, h)
+        return int(frame), sized_box(label if confidence else UNSURE, x - 1, y - 1, w, h)
 
     rows, found = parse_each(path, _rows(path), parse), Frames(complete=True)
     if len(numbers) > 1 and not names:
@@ -92,14 +94,14 @@ def read_yolo(paths: Sequence[Path], name: Namer) -> Frames:
             raise ValueError("it needs a class, and x, y, width and height as shares of 1")
         numbers.add(kind)
         x, y, w, h = values[:4]
-        return _box(_named(kind, names, name), x - w / 2, y - h / 2, w, h)
+        return sized_box(_named(kind, names, name), x - w / 2, y - h / 2, w, h)
 
     boxes = {path.name: parse_each(path, _rows(path), parse) for path in paths}
     if len(numbers) > 1 and not names:
         raise SkyfuseError(f"{paths[0].parent} has several classes: name them in a classes.txt")
     if len(boxes) < len(paths):
         raise SkyfuseError(f"{paths[0].parent} and another folder label the same frames")
-    return Frames(_by_frame(boxes, paths[0].parent), size=(1, 1))
+    return Frames(by_frame(boxes, paths[0].parent), size=(1, 1))
 
 
 class _Image(BaseModel):
@@ -145,11 +147,11 @@ def read_coco(path: Path, name: Namer, video: Path, shared: bool) -> Frames:
         image, (x, y, w, h) = own[each.image_id], each.bbox
         label = UNSURE if each.iscrowd else name(names[each.category_id])
         shares = x / image.width, y / image.height, w / image.width, h / image.height
-        boxes[image.file_name].append(_box(label, *shares))
+        boxes[image.file_name].append(sized_box(label, *shares))
 
     numbered = [each for each in enumerate(coco.annotations, 1) if each[1].image_id in own]
     parse_each(path, numbered, parse, "annotation")
-    return Frames(_by_frame(boxes, path), size=(1, 1))
+    return Frames(by_frame(boxes, path), size=(1, 1))
 
 
 class _AntiUav(BaseModel):
@@ -181,7 +183,7 @@ def _is_of(file_name: str, video: Path) -> bool:
     return not {video.stem, video.name, video.name.replace(".", "_")}.isdisjoint(names)
 
 
-def _by_frame(boxes: Mapping[str, list[Box]], origin: Path) -> dict[int, list[Box]]:
+def by_frame(boxes: Mapping[str, list[Box]], origin: Path) -> dict[int, list[Box]]:
     """CVAT's `frame_000000` counts from 0. FFmpeg, Ultralytics and most others count from 1."""
     found: dict[int, list[Box]] = {}
     for file_name, own in boxes.items():
@@ -194,7 +196,7 @@ def _by_frame(boxes: Mapping[str, list[Box]], origin: Path) -> dict[int, list[Bo
             )
         if found.setdefault(named[1], own) is not own:
             raise SkyfuseError(f"{origin} has frame {named[1]} twice: is it of several videos?")
-    from_0 = 0 in found or all(re.search(r"\bframe_\d{6}[._]", each) for each in boxes)
+    from_0 = 0 in found or all(re.search(r"\bframe_\d{6}([._]|$)", each) for each in boxes)
     return {frame - (not from_0): own for frame, own in found.items()}
 
 
@@ -230,7 +232,7 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells[: max(place for place, cell in enumerate(cells, 1) if cell)]
 
 
-def _box(label: str, x: float, y: float, w: float, h: float) -> Box:
+def sized_box(label: str, x: float, y: float, w: float, h: float) -> Box:
     if min(w, h) <= 0:
         raise ValueError("its box has no size")
     return Box(label, x, y, w, h)
@@ -240,6 +242,9 @@ def _validated(form: type[Parsed], path: Path) -> Parsed:
     try:
         return form.model_validate_json(read_text(path))
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise SkyfuseError(f"{path} needs correcting: {place} {first['msg']}") from None
+        raise SkyfuseError(f"{path} needs correcting: {first_fault(error)}") from None
+
+
+def first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc']))} {first['msg']}"

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from skyfuse.labels.boxes import NAME_LISTS
 from skyfuse.labels.catalogue import Entry, read_catalogue
+from skyfuse.labels.exported import exported_scene
 from skyfuse.labels.faults import raise_if_any
 from skyfuse.labels.marks import Marks, read_marks
 from skyfuse.labels.names import labels_suggested, scenes_from_folders
 from skyfuse.labels.new_classes import new_classes
+from skyfuse.labels.predictions import is_annotated, is_prediction
 from skyfuse.labels.sidecars import Sidecar, find_sidecars
 from skyfuse.output.folder import without_outputs
 from skyfuse.read import find_recordings
@@ -29,17 +31,30 @@ class Labelled(NamedTuple):
 
 
 def find_labelled(
-    folder: Path, classes: Sequence[str], may_add: bool = False
+    folder: Path, classes: Sequence[str], may_add: bool = False, predictions: bool = False
 ) -> tuple[list[Labelled], list[Skipped]]:
-    """And the files that are skipped. With `may_add`, a top folder can name a new class."""
+    """And the files that are skipped.
+
+    With `may_add`, a top folder can name a new class. With `predictions`, ours count as labels.
+    """
     files, litter = find_recordings(folder)
+    unread = [Skipped(path, "a video with boxes drawn in") for path in filter(is_annotated, files)]
+    if not predictions:
+        reason = (
+            "a prediction, not labels. Once you have checked it, rename it to end in .labels.txt"
+        )
+        predicted = filter(is_prediction, [*files, *(each.path for each in litter)])
+        unread += [Skipped(path, reason, "format") for path in predicted]
+    ignored = {each.path for each in unread}
+    files = [path for path in files if path not in ignored]
+    litter = [each for each in litter if each.path not in ignored]
     sidecars, strays = find_sidecars(files, [each.path for each in litter])
     ours = {folder / CATALOGUE, folder / "README.md", *(each.path for each in strays)}
     ours |= {each.path for own in sidecars.values() for each in own}
     skipped = [
         each for each in litter if each.path not in ours and each.path.name not in NAME_LISTS
     ]
-    skipped += strays
+    skipped += strays + unread
     kept = without_outputs(path for path in files if path not in ours)
     names = [PurePosixPath(path.relative_to(folder).as_posix()) for path in kept]
     catalogue = folder / CATALOGUE
@@ -68,12 +83,17 @@ def find_labelled(
                 found.append(Labelled(entry, path, marks, own))
             else:
                 reason = f"its path names none of the classes ({', '.join(classes)})"
+                reason += ". To teach a new one, give --new-class NAME" * may_add
                 skipped.append(Skipped(path, reason, "format"))
     raise_if_any("Some of your recordings cannot be labelled:", faults)
     paths = [PurePosixPath(each.path.relative_to(folder).as_posix()) for each in found]
-    places = zip(found, scenes_from_folders(paths, classes), strict=True)
+    # Exported reviews take no part in finding the folder around all the other scenes.
+    plain = [path for path in paths if not exported_scene(path)]
+    places = dict(zip(plain, scenes_from_folders(plain, classes), strict=True))
     return [
-        e._replace(entry=replace(e.entry, scene=e.entry.scene or p)) for e, p in places
+        each._replace(entry=replace(each.entry, scene=each.entry.scene or scene))
+        for each, path in zip(found, paths, strict=True)
+        for scene in [exported_scene(path) or places[path]]
     ], skipped
 
 

@@ -10,6 +10,8 @@ import numpy as np
 
 from skyfuse.labels import boxes, spans
 from skyfuse.labels.boxes import Box, Frames
+from skyfuse.labels.cvat import read_cvat
+from skyfuse.labels.label_studio import read_label_studio
 from skyfuse.labels.names import label_named
 from skyfuse.labels.raven import read_raven
 from skyfuse.labels.sidecars import SPANS, Sidecar
@@ -72,15 +74,15 @@ class Marks:
         if self.frames and self.frames.complete and 1 in np.diff(frames):
             bridged_s = float(longest_step_s())
         for frame, later in pairwise([*frames, -1]):
-            gap_s = (later - frame) / video.fps
-            after = listed[later] if 0 < gap_s <= max(bridged_s, 1 / video.fps) else []
+            gap_s = (later - frame) / self._fps(video)
+            after = listed[later] if 0 < gap_s <= max(bridged_s, 1 / self._fps(video)) else []
             steps = math.ceil(gap_s * BOXES_A_SECOND - 0.05) if after else 1
             for box in listed[frame]:
                 alike = (each for each in after if each.label == box.label)
                 to = min(alike, key=lambda each: math.dist(each[1:], box[1:]), default=None)
                 for share in np.arange(steps if to else 1) / steps:
                     place = np.add(box[1:], share * np.subtract((to or box)[1:], box[1:]))
-                    time_s = frame / video.fps + share * gap_s
+                    time_s = frame / self._fps(video) + share * gap_s
                     rows.append((time_s, box.label or self._label_at(time_s, label), place))
         size = video.width, video.height
         scale = np.tile(np.divide(size, (self.frames and self.frames.size) or size), 2)
@@ -90,13 +92,16 @@ class Marks:
     def check_within(self, duration_s: float | None, video: Video | None) -> None:
         """Labels that lie past a recording's end or its picture's were made for another."""
         starts_s = [span.start_s for span in self.spans]
-        starts_s += [max(self._boxes(), default=0) / video.fps] if video else []
+        starts_s += [max(self._boxes(), default=0) / self._fps(video)] if video else []
         if duration_s and (last_s := max(starts_s, default=0)) > duration_s + WINDOW_S:
             raise ValueError(f"it lasts {duration_s:.0f} s, but has labels at {last_s:.0f} s")
         if video and self.frames and not self.frames.size:
             corners = [box[1:3] for own in self._boxes().values() for box in own]
             if np.greater(corners, (video.width, video.height)).any(axis=1).mean() > 0.05:
                 raise ValueError(f"its boxes lie outside its {video.width} x {video.height} pixels")
+
+    def _fps(self, video: Video) -> float:
+        return (self.frames and self.frames.fps) or video.fps
 
     def _boxes(self) -> dict[int, list[Box]]:
         return self.frames.boxes if self.frames else {}
@@ -107,9 +112,9 @@ class Marks:
 
     def _stretches(self, label: str, video: Video) -> list[Span]:
         found: dict[str, list[Span]] = {}
-        unseen_s = max(BRIDGED_S - 1 / video.fps, 0) + 1e-6
+        unseen_s = max(BRIDGED_S - 1 / self._fps(video), 0) + 1e-6
         for frame, own in sorted(self._boxes().items()):
-            start_s, end_s = frame / video.fps, (frame + 1) / video.fps
+            start_s, end_s = frame / self._fps(video), (frame + 1) / self._fps(video)
             names = {box.label or self._label_at(start_s, label) for box in own}
             for name in names or [BACKGROUND]:
                 runs = found.setdefault(name, [])
@@ -132,7 +137,7 @@ def read_marks(recording: Path, sidecars: Sequence[Sidecar], classes: Sequence[s
         return label
 
     found, framed = [], []
-    for path, form, shared in sidecars:
+    for path, form, shared, reference in sidecars:
         if form == "audacity":
             found += spans.read_audacity(path, name)
         elif form == "raven":
@@ -141,6 +146,11 @@ def read_marks(recording: Path, sidecars: Sequence[Sidecar], classes: Sequence[s
             framed.append(boxes.read_mot(path, name))
         elif form == "coco":
             framed.append(boxes.read_coco(path, name, recording, shared))
+        elif form == "cvat":
+            framed.append(read_cvat(path, name, reference))
+        elif form == "label-studio":
+            timed, boxed = read_label_studio(path, name, reference)
+            found, framed = found + timed, [*framed, boxed]
         elif form == "anti-uav":
             framed.append(boxes.read_anti_uav(path))
     if frames := [each.path for each in sidecars if each.format == "yolo"]:

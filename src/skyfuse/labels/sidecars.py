@@ -7,15 +7,22 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skyfuse.labels.boxes import frame_named, videos_in_coco
+from skyfuse.labels.cvat import videos_in_cvat
+from skyfuse.labels.label_studio import is_label_studio, recordings_in_label_studio
 from skyfuse.labels.matlab import BOXES_SUFFIX
 from skyfuse.labels.raven import is_ravens_heading, recordings_in_raven
+from skyfuse.labels.references import referred_to
 from skyfuse.labels.rows import numbers_in, rows_of, with_numbers
 from skyfuse.labels.text import decoded, read_text
 from skyfuse.read.folders import Skipped
+from skyfuse.vocabulary import SkyfuseError
 
-Format = Literal["audacity", "raven", "mot", "yolo", "coco", "anti-uav", "matlab"]
+Format = Literal[
+    "audacity", "raven", "mot", "yolo", "coco", "anti-uav", "matlab", "cvat", "label-studio"
+]
 SPANS: tuple[Format, ...] = ("audacity", "raven")
-_TEXTS = (".txt", ".csv", ".tsv", ".json")
+_TEXTS = (".txt", ".csv", ".tsv", ".json", ".xml")
+_REFERENCES_IN = {"cvat": videos_in_cvat, "label-studio": recordings_in_label_studio}
 _SAMPLED_BYTES = 4096
 _NAMELESS = re.compile(
     r"gt|(labels?|label track)( \d+)?|_?annotations.*|instances.*|(frame|img)?[_-]?\d+"
@@ -29,6 +36,8 @@ class Sidecar(NamedTuple):
     format: Format
     shared: bool = False
     """Whether it may also describe other recordings."""
+    reference: str = ""
+    """What it calls this one, in the formats that name their recordings."""
 
 
 def find_sidecars(
@@ -49,6 +58,12 @@ def find_sidecars(
         if path.parent / path.name.partition(".")[0] in named or path.with_suffix("") in named
     ]
     for path, form in sorted(formats.items()):
+        if form in _REFERENCES_IN:
+            owned, faults = _by_reference(path, _REFERENCES_IN[form](path), in_folder)
+            for reference, owner in owned.items():
+                found[owner].append(Sidecar(path, form, reference=reference))
+            strays += [Skipped(path, fault, "format") for fault in faults]
+            continue
         folder = next((each for each in path.parents if each in in_folder), None)
         owners, shared = _owners(path, form, in_folder[folder]) if folder else ([], False)
         for owner in owners:
@@ -71,14 +86,48 @@ def _owners(path: Path, form: Format, beside: list[Path]) -> tuple[list[Path], b
     return owners, False
 
 
+def _by_reference(
+    path: Path, references: list[str], in_folder: dict[Path, list[Path]]
+) -> tuple[dict[str, Path], list[str]]:
+    """The recording that each reference is to, at any depth, and why anything is not read."""
+    if not references:
+        return {}, ["it holds no boxes on video, and no spans of sound"]
+    beside = next((in_folder[each] for each in path.parents if each in in_folder), [])
+    is_of_one = beside and len(references) == 1
+    named = _named(path.relative_to(beside[0].parent), beside) if is_of_one else []
+    recordings = [each for own in in_folder.values() for each in own]
+    near = [each for each in recordings if each.is_relative_to(path.parent)] or beside
+    only = _owners(path, "cvat", beside)[0] if is_of_one else []
+    owned, faults = {}, []
+    for reference in references:
+        # Cameras reuse names, and files get renamed, so the nearest is meant.
+        owners = referred_to(reference, named) or named or referred_to(reference, near) or only
+        owners = owners or referred_to(reference, recordings)
+        if len(owners) > 1:
+            raise SkyfuseError(
+                f"{path} labels {reference or 'one recording'}, which could be "
+                f"{' or '.join(map(str, owners))}. Put it beside its own, or rename the others"
+            )
+        if owners:
+            owned[reference] = owners[0]
+        elif reference:
+            faults.append(f"its labels for {reference}: there is no such recording")
+        else:
+            faults.append("labels for no recording beside it")
+    return owned, faults
+
+
 def format_of(path: Path) -> Format | None:
     if path.name.endswith(BOXES_SUFFIX):
         return "matlab"
     if path.suffix.lower() not in _TEXTS or path.name.startswith(".") or not path.is_file():
         return None
     if path.suffix.lower() == ".json":
-        text = read_text(path)
+        if is_label_studio(text := read_text(path)):
+            return "label-studio"
         return "anti-uav" if '"gt_rect"' in text else "coco" if '"annotations"' in text else None
+    if path.suffix.lower() == ".xml":
+        return "cvat" if re.search(r"<annotations[\s>]", read_text(path)) else None
     with path.open("rb") as file:
         start = file.read(_SAMPLED_BYTES)
     # Cut short, a letter of several bytes would make it another encoding.

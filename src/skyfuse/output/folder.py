@@ -59,6 +59,12 @@ def without_outputs(files: Iterable[Path]) -> list[Path]:
     return [file for file in files if not _is_output(file, ledger(file.parent))]
 
 
+def is_untouched(file: Path) -> bool | None:
+    """Whether it is as `--out` wrote it. None if `--out` never wrote it in that folder."""
+    ledger = _read_ledger(file.parent)
+    return _is_output(file, ledger) if file.name in ledger else None
+
+
 def _is_output(file: Path, ledger: dict[str, str]) -> bool:
     return file.name in ledger and file.is_file() and ledger[file.name] == file_digest(file)
 

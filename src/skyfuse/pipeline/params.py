@@ -17,6 +17,8 @@ class IngestSettings(Settings):
     # Beside the public recordings, own scenes join the catalogue's folds instead.
     folds: int = Field(default=3, ge=2, le=20)
     validation_share: float = Field(default=0.12, ge=0, le=0.5)
+    # Whether what `predict --out` wrote counts as labels.
+    predictions: bool = False
     # The paper's selection among the public recordings.
     leave_out: list[str] = Field(default_factory=list)
     videos_per_label: int | None = Field(default=None, ge=1)

@@ -74,6 +74,34 @@ def test_a_copy_of_a_field_recording_stops_the_run(data, name, copy, options, pu
         ingest(data, public=public)
 
 
+@pytest.fixture(scope="module")
+def longer(tmp_path_factory):
+    data = tmp_path_factory.mktemp("longer") / "data"
+    simulate_corpus(data, clips=1, sensors=["radar"])
+    simulate_outside(data, seconds=4)
+    return data
+
+
+@pytest.mark.parametrize(
+    ("name", "piece", "options"),
+    [
+        (VIDEO, "a.mp4", "-ss 1.13 -t 1.5"),
+        (VIDEO, "a.avi", "-ss 0.4 -t 2 -r 12 -q:v 4 -vf scale=640:512"),
+        (SOUND, "a.wav", "-ss 1.137 -t 1.5"),
+        (SOUND, "a.mp3", "-af atrim=0.71:2.9,volume=-9dB,adelay=5321 -ar 22050 -b:a 48k"),
+    ],
+)
+def test_so_does_a_trimmed_piece(longer, tmp_path, name, piece, options):
+    data = shutil.copytree(longer, tmp_path / "data")
+    (folder := data / "own/bird/roof").mkdir(parents=True)
+    ffmpeg("-i", data / "raw/outside/field" / name, options, folder / piece)
+    with pytest.raises(SkyfuseError) as refusal:
+        ingest(data)
+    assert str(refusal.value).splitlines()[1:] == [
+        f"  own/bird/roof/{piece} holds a piece of outside/field/{name}"
+    ]
+
+
 def test_so_does_its_original_though_the_excerpt_is_not_there(data):
     target = data / "own/drone/roof/whole.wav"
     target.parent.mkdir(parents=True)

@@ -19,7 +19,7 @@ from skyfuse.vocabulary import SkyfuseError
 
 
 def export_reviewed(database: Database, out: Path, warn: Callable[[str], None]) -> int:
-    """With a scene for each sky and day. Returns how many recordings."""
+    """With a folder for each sky and day. Returns how many recordings."""
     out.mkdir(parents=True, exist_ok=True)
     if any(each.name != "README.md" and not each.name.startswith(".") for each in out.iterdir()):
         raise SkyfuseError(f"{out} is not empty, and a label in it might no longer hold")

@@ -1,7 +1,6 @@
 """A store's reviewed events as labelled recordings."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from skyfuse.labels.boxes import Box, Frames
 from skyfuse.labels.catalogue import Entry
+from skyfuse.labels.exported import day_folder
 from skyfuse.labels.folders import Labelled
 from skyfuse.labels.marks import Marks
 from skyfuse.labels.spans import Span
@@ -46,9 +46,7 @@ def _labelled(path: Path, event: Event, clip: dict[str, Any]) -> Iterator[Labell
         return
     spans = [Span(0, during.start_s, UNSURE), during, Span(during.end_s, length_s, UNSURE)]
     spans = [span for span in spans if span.start_s < span.end_s < math.inf]
-    # One word of letters, so that a sky called `bird feeder` suggests no label.
-    sky = re.sub(r"[\W_\d]", "", event.sky.lower())[:60] + re.sub(r"\D", "", event.sky)[:20]
-    scene = f"{utc_text(event.start)[:10]}-at{sky}"
+    scene = day_folder(utc_text(event.start)[:10], event.sky)
     cameras = [sensor for sensor in event.sensors if sensor in CAMERAS]
     for source in sources:
         sensor, frames = source.sensor, None

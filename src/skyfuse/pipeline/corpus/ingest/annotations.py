@@ -19,7 +19,11 @@ from skyfuse.vocabulary import CAMERAS
 
 
 def gather_labels(
-    manifest: pd.DataFrame, data: Path, classes: Sequence[str], cache: Path
+    manifest: pd.DataFrame,
+    data: Path,
+    classes: Sequence[str],
+    cache: Path,
+    predictions: bool = False,
 ) -> pd.DataFrame:
     files = manifest.boxes[manifest.boxes != ""]
     paths = [data.absolute() / name for name in files]
@@ -29,7 +33,8 @@ def gather_labels(
         boxes = pd.DataFrame(rows, columns=["start_s", "label", *BOX])
         names = np.take(BOX_CLASSES, boxes.label.astype(int))
         tables.append(boxes.assign(recording=recording, label=names))
-    marked = {e.entry.recording: e.marks for e in find_own(data, classes)[0] if e.marks != Marks()}
+    own, _ = find_own(data, classes, predictions)
+    marked = {e.entry.recording: e.marks for e in own if e.marks != Marks()}
     faults = []
     for row in manifest[manifest.recording.isin(marked)].itertuples():
         video = open_as_one(data / row.path) if row.sensor in CAMERAS else None

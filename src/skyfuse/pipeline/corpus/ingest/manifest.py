@@ -37,7 +37,7 @@ def build_manifest(
     data: Path, classes: Sequence[str], settings: IngestSettings, cache: Path, choose: Choice = list
 ) -> pd.DataFrame:
     """Find, check and divide the recordings under `data`, and print what was found."""
-    labelled, skipped = find_own(data, classes)
+    labelled, skipped = find_own(data, classes, settings.predictions)
     found = [(each.entry, each.path) for each in labelled]
     for path, reason, _ in skipped:
         print(f"Skipped {path}: {reason}")

@@ -11,8 +11,12 @@ from skyfuse.read.folders import Skipped
 OWN = "own/"
 
 
-def find_own(data: Path, classes: Sequence[str]) -> tuple[list[Labelled], list[Skipped]]:
-    found, skipped = find_labelled(data / OWN, classes) if (data / OWN).is_dir() else ([], [])
+def find_own(
+    data: Path, classes: Sequence[str], predictions: bool
+) -> tuple[list[Labelled], list[Skipped]]:
+    if not (data / OWN).is_dir():
+        return [], []
+    found, skipped = find_labelled(data / OWN, classes, predictions=predictions)
     for index, (entry, *_) in enumerate(found):
         names = {name: getattr(entry, name) for name in ("recording", "scene", "event")}
         own = {name: value and OWN + value for name, value in names.items()}
