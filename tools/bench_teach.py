@@ -87,7 +87,7 @@ def run_trial(models: Path, trial: Trial) -> pd.DataFrame:
             link(alike[alike.fold != trial.fold][:EXAMPLES].assign(label=label), site)
             tried = [DATA / path for path in alike.path[alike.fold == trial.fold]]
             others = others.drop(alike.index, errors="ignore")
-        material = from_folder(site, before.classes, print)
+        material = from_folder(site, [*before.classes, NEW_CLASS], print)
         verdict = teach(Course(start), material, out, 1, lambda line: None)
         after = Model(out)
         rows = [{"part": "new", "label": label, "after": after.predict(p).label} for p in tried]

@@ -22,8 +22,10 @@ from tools.recipe import read_values
 def finetune(root: Path, start: Path | None = None) -> None:
     """`skyfuse teach`, behind the pipeline's guard against field recordings."""
     course, data = Course(start or SHIPPED), root / "data"
-    classes = read_values(root / "params.yaml").get("classes", [])
-    material = from_folder(data / "own", [*course.start.info.classes, *classes], print)
+    params = read_values(root / "params.yaml")
+    classes = [*course.start.info.classes, *params.get("classes", [])]
+    predictions = params.get("ingest.predictions", False)
+    material = from_folder(data / "own", classes, print, predictions)
     found = [(item.recording.entry, item.recording.path) for item in material.items]
     cache = shared_cache(root)
     keep_field_out(describe(found, data, cache), read_outside(data), data, cache)

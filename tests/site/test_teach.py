@@ -17,7 +17,6 @@ from skyfuse.engine.model_file import SHIPPED
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds import rotors
 from skyfuse.pipeline.simulate.video import simulate_sky
-from skyfuse.site.teach.verdict import Verdict, macro_f1
 from skyfuse.vocabulary import SkyfuseError
 from tools import site_scenes
 from tools.finetune import finetune
@@ -65,6 +64,7 @@ def test_a_false_alarm_goes_and_drones_stay(quietened, shipped, tmp_path):
     folder, verdict = quietened
     assert verdict["recommended"] and verdict["before"]["false_alarms"] >= 10
     assert (verdict["examples"], verdict["after"]["false_alarms"]) == (12, 0)
+    assert "no drone among the examples" in verdict["verdict"]
     model, fans = Model(folder / "site.onnx"), record(tmp_path / "a", site_scenes.fans, 6, seed=1)
     assert labels(shipped, fans).count("drone") >= 3
     assert set(labels(model, fans)) == {"background"}
@@ -75,7 +75,9 @@ def test_a_false_alarm_goes_and_drones_stay(quietened, shipped, tmp_path):
 def test_a_later_lesson_adds_a_class_and_keeps_the_earlier_one(quietened, shipped, clips, tmp_path):
     start = quietened[0] / "site.onnx"
     record(tmp_path / "site" / "Whistle", whistle, 12, seed=0)
-    verdict = teach(tmp_path / "site", "--model", start, "--out", tmp_path / "more.onnx")
+    record(tmp_path / "site" / "New folder", whistle, 1, seed=2)
+    options = "--new-class", "Whistle", "--out", tmp_path / "more.onnx"
+    verdict = teach(tmp_path / "site", "--model", start, *options)
     assert verdict["before"]["misses"] == 12 and verdict["after"]["misses"] <= 3
     model = Model(tmp_path / "more.onnx")
     assert model.classes == [*shipped.classes, "whistle"]
@@ -115,7 +117,7 @@ def test_one_long_recording_is_taught_by_its_spans(tmp_path):
     parts = [site_scenes.heard(each, rng) for each in [whistle, site_scenes.fans] * 6]
     soundfile.write(folder / "night.flac", np.concatenate(parts), RATE)
     (folder / "night.txt").write_text("".join(f"{12 * n}\t{12 * n + 6}\t\n" for n in range(6)))
-    verdict = teach(folder.parent, "--out", tmp_path / "site.onnx")
+    verdict = teach(folder.parent, "--new-class", "whistle", "--out", tmp_path / "site.onnx")
     assert (verdict["examples"], verdict["before"]["misses"]) == (12, 6)
     assert verdict["after"]["false_alarms"] == 0 < verdict["before"]["false_alarms"]
     assert verdict["after"]["misses"] <= 2
@@ -156,22 +158,11 @@ def test_labels_that_mean_nothing_are_not_recommended_and_replace_no_model(quiet
     assert out.read_bytes() == (quietened[0] / "site.onnx").read_bytes()
 
 
-@pytest.mark.parametrize(
-    ("after", "forgotten", "advice"),
-    [
-        ("background background drone bird", 0, "Use the new model"),
-        ("background background bird bird", 0, "missed more drones"),
-        ("background background drone background", 0, "missed more"),
-        ("drone drone drone bird", 0, "did no better. More examples"),
-        ("background background drone bird", 11, "forgot too much"),
-    ],
-)
-def test_a_model_that_did_worse_in_any_way_is_not_recommended(after, forgotten, advice):
-    truth, before = ["background"] * 2 + ["drone", "bird"], ["drone"] * 3 + ["bird"]
-    verdict = Verdict(truth, before, after.split(), 100, forgotten)
-    assert advice in verdict.text().splitlines()[-1]
-    assert verdict.recommended == advice.startswith("Use")
-    assert macro_f1(truth, before) == pytest.approx((0 + 0.5 + 1) / 3)
+def test_drones_taught_as_background_cost_reference_drones(tmp_path):
+    record(tmp_path / "site" / "background", rotors.drone, 12, seed=18)
+    verdict = teach(tmp_path / "site", "--out", tmp_path / "site.onnx")
+    assert not verdict["recommended"]
+    assert f"loses {verdict['forgotten_drones']} reference drones" in verdict["verdict"]
 
 
 def test_what_cannot_be_taught_is_said_and_nothing_is_overwritten(quietened, tmp_path):
@@ -179,6 +170,7 @@ def test_what_cannot_be_taught_is_said_and_nothing_is_overwritten(quietened, tmp
     (notes := tmp_path / "notes.txt").write_text("mine")
     assert "not a skyfuse model" in teach(site, "--out", notes, status=2)
     assert "never replaced" in teach(site, "--out", SHIPPED, status=2)
+    assert "names a sensor" in teach(site, "--out", out, "--new-class", "radar", status=2)
     first = FORMATS / "model-1" / "model.onnx"
     assert "It still predicts" in teach(site, "--out", out, "--model", first, status=2)
     again = teach(site, "--out", out, "--model", quietened[0] / "site.onnx", status=1)

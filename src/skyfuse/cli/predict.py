@@ -6,6 +6,7 @@ NumPy and OpenCV size their thread pools as they load, so whatever imports them 
 import os
 import sys
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,7 +61,7 @@ if TYPE_CHECKING:
 @click.option(
     "--store",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Add each segment to this store, with its clip, to be reviewed.",
+    help="Add each segment to this store, with its clip, to be reviewed. Its masks hold.",
 )
 @click.option(
     "--threads",
@@ -117,6 +118,8 @@ def predict(
             job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
             findings = store and _findings(store, model_path, terminal)
+            if findings:
+                events = [replace(each, masks=findings.masks(each.paths)) for each in events]
             batch = run_batch(job, events, workers, scheduler, stop, terminal.advance)
             outcomes = stack.enter_context(batch)
             # From here on an exception could tear a file.

@@ -18,6 +18,7 @@ from skyfuse.cli.common import (
 from skyfuse.files import writing
 from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import echo, warn
+from skyfuse.output.text import printable
 from skyfuse.vocabulary import SkyfuseError
 
 
@@ -27,10 +28,24 @@ from skyfuse.vocabulary import SkyfuseError
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The new model."
 )
 @model_option
+@click.option(
+    "--new-class",
+    "new_classes",
+    multiple=True,
+    metavar="NAME",
+    help="A class to add, which a folder or a label names. It may be repeated.",
+)
+@click.option("--predictions", is_flag=True, help="Take what `predict --out` wrote for labels.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as a line of JSON.")
 @click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Default: all cores.")
 def teach(
-    path: Path, out: Path, model_path: Path | None, as_json: bool, threads: int | None
+    path: Path,
+    out: Path,
+    model_path: Path | None,
+    new_classes: tuple[str, ...],
+    predictions: bool,
+    as_json: bool,
+    threads: int | None,
 ) -> None:
     """Teach a model your site, and say whether that helped.
 
@@ -42,6 +57,7 @@ def teach(
     keep_memory()
 
     from skyfuse.engine.model_file import SHIPPED, read_model
+    from skyfuse.labels.names import class_named
     from skyfuse.output.staging import staging_folder
     from skyfuse.site.store.database import Database
     from skyfuse.site.store.models import Models
@@ -60,11 +76,18 @@ def teach(
             model_path = Models(Database(path, create=False)).path()
     with blame("--model"):
         course = Course(model_path or SHIPPED)
+    classes = list(course.start.info.classes)
+    for name in new_classes:
+        try:
+            classes = list(dict.fromkeys([*classes, class_named(name, classes)]))
+        except ValueError as error:
+            raise click.BadParameter(printable(str(error)), param_hint="--new-class") from None
     try:
         with on_interrupt(abort), staging_folder(out.parent) as staging:
-            classes = course.start.info.classes
             material = (
-                from_store(path, warn) if is_store(path) else from_folder(path, classes, warn)
+                from_store(path, warn)
+                if is_store(path)
+                else from_folder(path, classes, warn, predictions)
             )
             verdict = teach(course, material, staging / "model.onnx", cores, warn)
             written = verdict.recommended or not (out.exists() and out.stat().st_size)

@@ -83,7 +83,7 @@ def find_labelled(
                 found.append(Labelled(entry, path, marks, own))
             else:
                 reason = f"its path names none of the classes ({', '.join(classes)})"
-                reason += ". To teach a new one, give --new-class NAME" * may_add
+                reason += ". If it shows a new one, give --new-class NAME" * may_add
                 skipped.append(Skipped(path, reason, "format"))
     raise_if_any("Some of your recordings cannot be labelled:", faults)
     paths = [PurePosixPath(each.path.relative_to(folder).as_posix()) for each in found]

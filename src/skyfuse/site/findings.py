@@ -21,6 +21,7 @@ from skyfuse.site.sources.file_times import start_of
 from skyfuse.site.store.database import saving
 from skyfuse.site.store.events import Event, event_id
 from skyfuse.site.store.media import finish_clips, plan_clip, save_snapshot
+from skyfuse.site.store.sources import Areas, masks_for
 from skyfuse.site.store.store import open_store
 from skyfuse.site.store.tracks import thinned
 from skyfuse.site.witness import MOST_TRACKS, coloured
@@ -33,12 +34,16 @@ class Findings:
     def __init__(self, folder: Path, model: str, warn: Callable[[str], None]) -> None:
         self._store, self._model, self._warn = open_store(folder), model, warn
 
+    def masks(self, paths: list[Path]) -> list[Areas]:
+        """Those that a watch would apply to each of these recordings."""
+        return [masks_for(self._store.database, _sky_of(path), path) for path in paths]
+
     def add(self, prediction: Prediction, paths: list[Path]) -> None:
         if not prediction.segments:
             return
         first = Path(os.path.normpath(paths[0]))
         zero, file = start_of(first, prediction.duration_s, None), printable(str(first))
-        sky = printable(first.parent.name) or "recordings"
+        sky = _sky_of(first)
         names = [printable(path.name) for path in paths] if len(paths) > 1 else [sky]
         names = [
             name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)
@@ -91,6 +96,10 @@ class Findings:
             picture = coloured(spectrogram(part, len(part.phase) / part.rate, lambda *_: None))
         if picture is not None:
             save_snapshot(self._store, event, cv2.imencode(".jpg", picture)[1].tobytes())
+
+
+def _sky_of(recording: Path) -> str:
+    return printable(Path(os.path.normpath(recording)).parent.name) or "recordings"
 
 
 def _said(

@@ -97,7 +97,7 @@ class Course:
         folds = _folds(new)
         added = self.start.info.classes[len(self._known) :]
         start = self.start.under({**self.untaught.lesson, **self.start.lesson}, added)
-        labels, before, after, known, forgotten = [], [], [], 0, 0
+        labels, before, after, groups, known, forgotten = [], [], [], [], [], []
         for fold in range(FOLDS):
             others = [each for each in examples if folds.get(each.group) != fold]
             lesson = self._fitted(_gathered(others, kept), classes, fold)
@@ -106,6 +106,7 @@ class Course:
             )
             for each in (each for each in new if folds[each.group] == fold):
                 labels.append(each.label)
+                groups.append(each.group)
                 before.append(_answer(start, each.looks))
                 after.append(_answer(runtime, each.looks))
             for kind, head in lesson.items():
@@ -114,9 +115,11 @@ class Course:
                 flying = (own.shares.max(axis=1) > 0.8) & (names != classes.index(BACKGROUND))
                 logits = np.log(own.shares[flying].astype(float) + 1e-9)
                 said = head.shift(own.points[flying], widened(logits, runtime.info.added))
-                known += int(flying.sum())
-                forgotten += int((said.argmax(axis=1) != names[flying]).sum())
-        return Verdict(labels, before, after, known, forgotten)
+                known += [classes[name] for name in names[flying]]
+                forgotten += [
+                    classes[n] for n in names[flying][said.argmax(axis=1) != names[flying]]
+                ]
+        return Verdict(labels, before, after, groups, known, forgotten)
 
     def _fitted(self, taught: dict[Kind, Taught], classes: list[str], fold: int | None) -> Lesson:
         return {

@@ -55,8 +55,10 @@ def from_store(folder: Path, warn: Warn) -> Material:
     return Material(items, lambda key: key.partition("/")[0] in sources)
 
 
-def from_folder(folder: Path, classes: Sequence[str], warn: Warn) -> Material:
-    found, skipped = find_labelled(folder, classes, may_add=True)
+def from_folder(
+    folder: Path, classes: Sequence[str], warn: Warn, predictions: bool = False
+) -> Material:
+    found, skipped = find_labelled(folder, classes, may_add=True, predictions=predictions)
     for path, reason, concern in skipped:
         if concern:
             warn(f"Skipped {path}: {reason}")
