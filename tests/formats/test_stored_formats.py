@@ -139,7 +139,8 @@ def test_a_format_3_model_is_taught_further_and_keeps_its_lessons(recordings, tm
     (tmp_path / "site" / "hiss").mkdir(parents=True)
     shutil.copy(recordings / "hiss.wav", tmp_path / "site" / "hiss")
     course = Course(HERE / "model-3" / "model.onnx")
-    teach(course, from_folder(tmp_path / "site", CLASSES, print), tmp_path / "m.onnx", 1, print)
+    material = from_folder(tmp_path / "site", course.start.info.classes, print)
+    teach(course, material, tmp_path / "m.onnx", 1, print)
     model, names = (
         skyfuse.Model(tmp_path / "m.onnx"),
         ("hiss.wav", "rotor.wav", "thermal-quadcopter.mkv"),
