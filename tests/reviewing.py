@@ -1,9 +1,12 @@
 """Serves a store's review page on loopback, and fills stores."""
 
+import http.client
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import requests
 
@@ -36,14 +39,38 @@ class Client:
 
 
 @contextmanager
-def serving(store, **options):
-    command = [sys.executable, "-m", "skyfuse", "review", "--store", store, "--listen", f"{HOST}:0"]
+def serving(store, listen=f"{HOST}:0", **options):
+    command = [sys.executable, "-m", "skyfuse", "review", "--store", store, "--listen", listen]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             yield Client(process.stderr.readline().split()[-1])
         finally:
             process.terminate()
     assert process.returncode == 0
+
+
+@contextmanager
+def proxy_to(server):
+    """Gives its port. As nginx does by default, it adds no header and names the server as Host."""
+
+    class Relay(BaseHTTPRequestHandler):
+        def do_GET(self):
+            headers = {name: text for name, text in self.headers.items() if name != "Host"}
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            with closing(http.client.HTTPConnection(HOST, server.port)) as link, suppress(OSError):
+                link.request(self.command, self.path, body, headers)
+                self.send_response_only((answer := link.getresponse()).status)
+                for header in answer.getheaders():
+                    self.send_header(*header)
+                self.end_headers()
+                self.wfile.write(answer.read())
+
+        do_POST = do_GET
+
+    with ThreadingHTTPServer((HOST, 0), Relay) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
+        yield proxy.server_port
+        proxy.shutdown()
 
 
 def page_of(watch):

@@ -4,7 +4,6 @@ import http.client
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,6 @@ from skyfuse.labels.folders import find_labelled
 from skyfuse.pipeline.corpus.ingest.manifest import describe
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.read import open_as_one
-from skyfuse.site.review import guard
 from skyfuse.site.settings import ClipSettings
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
@@ -30,6 +28,7 @@ from tools import site_scenes
 from tools.watched import ffmpeg
 from watching import HOST, Watch, free_port, played, skyfuse, stored, until
 
+TAUGHT = Path(__file__).parents[1] / "formats/model-3/model.onnx"
 EVENTS = [("a", 0, "drone", "roof"), ("b", 1, "bird", "roof"), ("c", 2, "drone", "roof 2")]
 
 
@@ -68,6 +67,42 @@ def test_events_are_filtered_reviewed_and_taken_back(page, tmp_path):
     assert page.api("reviews", {"labels": {"c": "red kites"}})["labels"] == {"c": "red kite"}
     page.api("reviews", {"labels": answer["undo"]})
     assert page.ids(reviewed="true") == ["c"]
+
+
+def test_a_review_that_was_not_seen_is_not_overwritten(page):
+    page.api("reviews", {"labels": {"a": "bird"}})
+    late = {"labels": {"a": "airplane", "b": "airplane"}, "seen": {"a": None, "b": None}}
+    answer = page.ask("api/reviews", late)
+    assert (answer.status_code, answer.json()["conflicts"]) == (409, {"a": "bird"})
+    assert page.ids(reviewed="true") == ["a"]
+    page.api("reviews", {"labels": {"a": "bird"}, "seen": {"a": None}})
+    page.api("reviews", late | {"seen": {"a": "bird", "b": None}})
+    assert page.ids(label="airplane") == ["b", "a"]
+
+
+def test_number_keys_stay_with_their_labels(page, tmp_path):
+    keys = page.api("names")["keys"]
+    assert keys == {"1": "airplane", "2": "bird", "3": "drone", "4": "helicopter"}
+    for event, label in (("a", "wasp"), ("b", "moth"), ("c", "ant"), ("b", None), ("b", "bat")):
+        page.api("reviews", {"labels": {event: label}})
+    assert page.api("names")["keys"] == (keys := keys | {"5": "wasp", "7": "ant", "8": "bat"})
+    Models(Database(tmp_path / "store", create=False)).use(TAUGHT)
+    with serving(tmp_path / "store") as again:
+        assert again.api("names")["keys"] == keys | {"9": "kite", "6": "mill"}
+
+
+def test_a_verdict_goes_when_the_model_changes(predicted, tmp_path):
+    store = shutil.copytree(predicted, tmp_path / "store")
+    with serving(store) as page:
+        page.api("reviews", {"labels": (labels := dict.fromkeys(page.ids(), "drone"))})
+        page.api("model", {"action": "teach"})
+        until(lambda: page.api("state")["teaching"]["state"] != "running")
+        page.api("reviews", {"labels": labels})
+        assert page.api("state")["teaching"]["state"] == "done"
+        Models(Database(store, create=False)).use(TAUGHT)
+        assert "the model has changed" in page.ask("api/model", {"action": "use"}).text
+        outdated = {"state": "outdated", "why": "the model has changed"}
+        assert page.api("state")["teaching"] == outdated
 
 
 def test_paging_loses_no_event_of_one_moment(page, tmp_path):
@@ -145,7 +180,6 @@ def test_a_password_guards_everything(tmp_path):
         right = b"anyone", "sésame".encode()
         assert page.ask("api/events", auth=right, headers={"Host": "site.invalid"}).ok
         assert page.ask("api/events", auth=("anyone", "sesame")).status_code == 401
-        time.sleep(guard.PAUSE_S)
         assert page.ask("api/reviews", {"labels": {"a": "bird"}}, auth=right).ok
 
 
@@ -246,7 +280,7 @@ def test_a_watch_learns_from_the_page_changes_its_model_and_goes_back(tmp_path):
 
 
 def test_a_stream_goes_on_under_a_replaced_model_and_outlasts_a_damaged_one(clips, tmp_path):
-    given, taught = tmp_path / "site.onnx", Path(__file__).parents[1] / "formats/model-3/model.onnx"
+    given = tmp_path / "site.onnx"
     shutil.copy(SHIPPED, given)
     command = ffmpeg("-stream_loop -1 -i", clips / "pass.wav", "-f nut -")
     options = "--store", tmp_path / "store", "--model", given, "--listen", "off"
@@ -257,8 +291,8 @@ def test_a_stream_goes_on_under_a_replaced_model_and_outlasts_a_damaged_one(clip
         watch.next("end", "drone", model=file_digest(SHIPPED))
         given.write_text("half a model")
         until(lambda: "is damaged" in "".join(watch.log), watch.story)
-        shutil.copy(taught, given)
-        event = watch.next("end", "drone", model=file_digest(taught))
+        shutil.copy(TAUGHT, given)
+        event = watch.next("end", "drone", model=file_digest(TAUGHT))
         source.kill()
     assert "mill" in event["said"]["audio"]
 

@@ -24,12 +24,14 @@ from skyfuse.vocabulary import SkyfuseError
 def review(store: Path, listen: str | None, export: Path | None) -> None:
     """Serve the page on which a store's events are reviewed."""
     from skyfuse.site.review.server import Page
+    from skyfuse.site.review.state import WAIT_S
     from skyfuse.site.store.database import Database
     from skyfuse.site.store.export import export_reviewed
     from skyfuse.site.store.status import stored_status
 
     with blame("--store"):
         database = Database(store, create=False)
+        impatient = Database(store, create=False, wait_s=WAIT_S)
     if export:
         try:
             count = export_reviewed(database, export, warn)
@@ -40,7 +42,6 @@ def review(store: Path, listen: str | None, export: Path | None) -> None:
         page = Page(listen, None)
     stopped: list[bool] = []
     with on_interrupt(lambda: stopped.append(True)), closing(page):
-        page.serve(database, partial(stored_status, database))
-        warn(f"Review at {page.address}")
+        page.serve(database, partial(stored_status, impatient), warn)
         while not stopped:
             time.sleep(0.2)

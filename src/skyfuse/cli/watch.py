@@ -90,7 +90,7 @@ def watch(
     with blame("--listen"):
         listen, secret = listen or site.review.listen, site.review.password
         password = secret.get_secret_value() if secret else None
-        page = None if listen == "off" else Page(listen, password)
+        page = None if listen == "off" else Page(listen, password, patient=True)
 
     status, stopped = 1, list[bool]()
 
@@ -103,8 +103,8 @@ def watch(
             service = Service(site, bool(file), runtime, model_path, receivers, show, _say)
             _say(f"Watching {', '.join(site.sources)}. Events go to {site.store}")
             if page:
-                page.serve(Database(site.store, create=True, wait_s=PAGE_WAIT_S), service.status)
-                _say(f"Review at {page.address}")
+                database = Database(site.store, create=True, wait_s=PAGE_WAIT_S)
+                page.serve(database, service.status, _say)
             status = int(not service.run(lambda: bool(stopped)))
     except BrokenPipeError:
         status = PIPE_CLOSED

@@ -4,31 +4,34 @@ import mimetypes
 import sqlite3
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import cv2
-from flask import Flask, Response, abort, request, send_file
+from flask import Flask, Response, abort, jsonify, request
 from pydantic import Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
-from skyfuse.engine.model_file import read_model
 from skyfuse.labels.names import class_named
 from skyfuse.output.palette import colour
 from skyfuse.output.spectrogram import spectrogram
 from skyfuse.read import Sound, open_as_one
 from skyfuse.site.review.guard import guard
+from skyfuse.site.review.labels import offered_labels
+from skyfuse.site.review.masks import MaskEdit, save_masks
+from skyfuse.site.review.sending import sent
+from skyfuse.site.review.state import StateReader
 from skyfuse.site.review.tutor import Tutor
-from skyfuse.site.settings import Area
 from skyfuse.site.store import reviews, sources
 from skyfuse.site.store.database import Database
+from skyfuse.site.store.media import LONGEST_S
 from skyfuse.site.store.models import Models
 from skyfuse.site.store.status import Status
+from skyfuse.site.store.tracks import runs
 from skyfuse.site.witness import coloured
-from skyfuse.vocabulary import BACKGROUND, Settings, SkyfuseError
+from skyfuse.vocabulary import Settings, SkyfuseError
 
-MOST_AT_ONCE, MOST_MASKS, MOST_CORNERS = 5000, 64, 200
+MOST_AT_ONCE = 5000
 _TYPES = {"snapshot": "image/jpeg", "clip": "video/mp4"}
 # Windows may have another type for it in its registry.
 mimetypes.add_type("text/javascript", ".js")
@@ -37,33 +40,26 @@ mimetypes.add_type("text/javascript", ".js")
 class _Query(reviews.Filter):
     before_start: float | None = None
     before_id: str = ""
+    limit: Annotated[int, Field(ge=1, le=MOST_AT_ONCE)] = reviews.PAGE
 
 
 class _Reviews(Settings):
     labels: Annotated[dict[str, str | None], Field(max_length=MOST_AT_ONCE)]
-
-
-class _Masks(Settings):
-    source: str
-    masks: Annotated[
-        list[Annotated[Area, Field(max_length=MOST_CORNERS)]], Field(max_length=MOST_MASKS)
-    ]
+    seen: dict[str, str | None] | None = None
 
 
 class _Action(Settings):
-    action: Literal["teach", "use", "back"]
+    action: Literal["teach", "use", "back", "again"]
+    number: int = 0
+    """Of the model to use again."""
 
 
 def make_app(
     database: Database, status: Callable[[], Status | None], tutor: Tutor, password: str | None
 ) -> Flask:
     app, models = Flask(__name__), Models(database)
+    reader = StateReader(database.folder, status, tutor)
     guard(app, password)
-
-    def known_names() -> tuple[list[str], list[str]]:
-        labels, places = reviews.names_in_use(database)
-        classes = _classes(models.path())
-        return [*classes, *sorted(labels - set(classes))], sorted(places)
 
     def media(name: str) -> tuple[Path, str]:
         rows = database.rows("SELECT kind FROM media WHERE path = ? AND bytes", name)
@@ -77,43 +73,36 @@ def make_app(
 
     @app.get("/api/state")
     def state() -> dict[str, Any]:
-        watch, history = status(), models.history()
-        watched, health = bool(watch), watch.health if watch else {}
-        if watched:
-            sources.note_look(database)
-        return {
-            "watched": watched,
-            "sources": [
-                each | health.get(each["name"], {})
-                for each in sources.known_sources(database)
-                if each["state"]
-            ],
-            "models": [choice.name for choice in history[:2]],
-            "reviewed": database.rows("SELECT count(*) FROM reviews")[0][0],
-            "teaching": tutor.status,
-        }
+        return reader.read()
 
     @app.get("/api/names")
     def names() -> dict[str, Any]:
-        labels, places = known_names()
-        return {"labels": [[label, colour(label)] for label in labels], "sources": places}
+        in_use, places = reviews.names_in_use(database)
+        labels, keys = offered_labels(database, in_use)
+        tinted = [[label, colour(label)] for label in labels]
+        return {"labels": tinted, "keys": keys, "sources": sorted(places)}
 
     @app.get("/api/events")
     def events() -> dict[str, Any]:
         query = _Query.model_validate(request.args.to_dict())
         before = None if query.before_start is None else (query.before_start, query.before_id)
-        found = reviews.listed(database, query, before)
-        more = len(found) == reviews.PAGE
-        return {"events": found, "more": more, "count": reviews.counted(database, query)}
+        found = reviews.listed(database, query, before, query.limit + 1)
+        return {
+            "events": found[: query.limit],
+            "more": len(found) > query.limit,
+            "count": reviews.counted(database, query),
+        }
 
     @app.get("/api/event")
     def event() -> dict[str, Any]:
-        found = list(database.events("id = ?", request.args["id"]))
-        return asdict(found[0]) if found else abort(404, "The store has no such event.")
+        if not (found := next(database.events("id = ?", request.args["id"]), None)):
+            abort(404, "The store has no such event.")
+        found.tracks = [track | {"runs": runs(track["boxes"])} for track in found.tracks]
+        return asdict(found) | {"longest_clip_s": LONGEST_S}
 
     @app.get("/media/<path:name>")
     def media_file(name: str) -> Response:
-        return send_file(*media(name))
+        return sent(*media(name))
 
     @app.get("/spectrogram/<path:name>")
     def sound_picture(name: str) -> Response:
@@ -129,51 +118,50 @@ def make_app(
 
     @app.post("/api/reviews")
     def review() -> dict[str, Any]:
-        given, (known, _) = _Reviews.model_validate(request.json).labels, known_names()
+        given = _Reviews.model_validate(request.json)
+        known, _ = offered_labels(database, reviews.names_in_use(database)[0])
         try:
             named = {
                 t: t if t in known else class_named(t, known)
-                for t in set(given.values())
+                for t in set(given.labels.values())
                 if t is not None
             }
         except ValueError as error:
             raise SkyfuseError(str(error)) from None
-        labels = {event: text and named[text] for event, text in given.items()}
-        return {"labels": labels, "undo": reviews.review(database, labels)}
+        labels = {event: text and named[text] for event, text in given.labels.items()}
+        return {"labels": labels, "undo": reviews.review(database, labels, given.seen)}
 
     @app.post("/api/masks")
     def masks() -> dict[str, Any]:
-        given = _Masks.model_validate(request.json)
-        cameras = {each["name"]: each["camera"] for each in sources.known_sources(database)}
-        if given.source not in cameras:
-            abort(404, "The store has no such source.")
-        database.write(sources.masking(cameras[given.source], given.masks))
-        return {}
+        saved = save_masks(database, edit := MaskEdit.model_validate(request.json))
+        return {"masks": saved, "merged": sorted(saved) != sorted(edit.masks)}
 
     @app.post("/api/model")
     def model() -> dict[str, Any]:
-        actions = {"teach": tutor.start, "use": tutor.use, "back": models.go_back}
-        actions[_Action.model_validate(request.json).action]()
+        given = _Action.model_validate(request.json)
+        actions: dict[str, Callable[[], object]] = {
+            "teach": tutor.start,
+            "use": tutor.use,
+            "back": models.go_back,
+            "again": lambda: models.use_again(given.number),
+        }
+        actions[given.action]()
         return {}
 
-    for kind in (HTTPException, ValidationError, SkyfuseError, OSError, sqlite3.OperationalError):
+    for kind in (HTTPException, ValidationError, SkyfuseError, OSError, sqlite3.Error):
         app.register_error_handler(kind, _refusal)
     return app
 
 
-@lru_cache(4)
-def _classes(model: Path) -> list[str]:
-    """Events can be reviewed even if the model is gone."""
-    try:
-        return read_model(model)[1].classes
-    except SkyfuseError:
-        return [BACKGROUND]
-
-
-def _refusal(error: Exception) -> tuple[dict[str, Any], int]:
+def _refusal(error: Exception) -> tuple[Response, int]:
     if isinstance(error, HTTPException):
-        return {"error": error.description}, error.code or 500
+        response = jsonify(error=error.description)
+        # Such as the Content-Range of a 416.
+        response.headers.extend(each for each in error.get_headers() if each[0] != "Content-Type")
+        return response, error.code or 500
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        return {"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 400
-    return {"error": str(error)}, 400 if isinstance(error, SkyfuseError) else 503
+        return jsonify(error=f"{'.'.join(map(str, first['loc']))}: {first['msg']}"), 400
+    if isinstance(error, reviews.ReviewConflict):
+        return jsonify(error=str(error), conflicts=error.standing), 409
+    return jsonify(error=str(error)), 400 if isinstance(error, SkyfuseError) else 503

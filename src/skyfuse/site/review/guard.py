@@ -1,15 +1,12 @@
 """Keeps strangers out, and other sites' pages too, which a browser would let in as its user."""
 
-import hmac
 import ipaddress
-import threading
-import time
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
 
-PAUSE_S = 1.0
-"""After a wrong password, no other is looked at for this long."""
+from skyfuse.site.review.password import PasswordCheck
+
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -18,6 +15,11 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_FORWARDING = (
+    *("forwarded", "x-forwarded-", "via", "x-real-ip", "x-original-", "x-ingress-path"),
+    *("cf-connecting-ip", "true-client-ip", "x-client-ip"),
+)
+"""How the names of the headers that proxies add begin."""
 
 
 def is_loopback(host: str | None) -> bool:
@@ -28,16 +30,18 @@ def is_loopback(host: str | None) -> bool:
 
 
 def guard(app: Flask, password: str | None) -> None:
-    door = _Door(password) if password else None
+    asking = PasswordCheck(password) if password else None
 
     @app.before_request
     def check() -> Response | None:
         # Another site can point its own name at this machine.
-        if not (door or is_loopback(urlsplit(f"//{request.host}").hostname)):
+        if not (asking or is_loopback(urlsplit(f"//{request.host}").hostname)):
             abort(403, "Without a password, this page answers only as localhost.")
-        if _is_foreign() and not (request.path == "/" and request.method == "GET"):
+        if _is_foreign():
             abort(403, "Other sites' pages may not use this one.")
-        return door.check() if door else None
+        if not asking and _is_relayed():
+            abort(403, "Behind a proxy this page needs a password. Set one in SKYFUSE_PASSWORD.")
+        return asking.refusal() if asking else None
 
     @app.after_request
     def restrict(response: Response) -> Response:
@@ -46,30 +50,34 @@ def guard(app: Flask, password: str | None) -> None:
         return response
 
 
+def _is_link() -> bool:
+    """Any site may link to the page, which itself holds nothing of the store."""
+    return request.path == "/" and request.method == "GET"
+
+
 def _is_foreign() -> bool:
-    """Over plain HTTP, browsers send the first of these only to localhost."""
+    if _is_link():
+        return False
+    # Over plain HTTP, browsers send this only to localhost.
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
-    return bool(request.origin) and urlsplit(request.origin or "").netloc != request.host
+    # A proxy may change Host, so that the page's own Origin differs from it. Another site cannot
+    # send the page's header without asking first, and no answer here allows it.
+    if request.endpoint == "static" or request.headers.get("X-Requested-With") == "skyfuse":
+        return False
+    hosts = request.host, request.headers.get("X-Forwarded-Host")
+    return bool(request.origin) and _host_of(request.origin) not in hosts
 
 
-class _Door:
-    """Guesses are limited by address, so that a stranger cannot lock the user out."""
+def _is_relayed() -> bool:
+    """By default nginx adds no header and names this server as Host, but it speaks HTTP/1.0."""
+    linked = _is_link() and request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+    return (
+        any(name.lower().startswith(_FORWARDING) for name, _ in request.headers)
+        or request.environ["SERVER_PROTOCOL"] == "HTTP/1.0"
+        or (bool(request.referrer) and _host_of(request.referrer) != request.host and not linked)
+    )
 
-    def __init__(self, password: str) -> None:
-        self._password, self._lock = password.encode(), threading.Lock()
-        self._wrong: dict[str | None, float] = {}
 
-    def check(self) -> Response | None:
-        asking = {"WWW-Authenticate": 'Basic realm="skyfuse", charset="UTF-8"'}
-        if not (given := request.authorization and request.authorization.password):
-            return Response("This page needs its password. Any user name will do.", 401, asking)
-        with self._lock:
-            now = time.monotonic()
-            self._wrong = {who: at for who, at in self._wrong.items() if now - at < PAUSE_S}
-            if request.remote_addr in self._wrong:
-                return Response("Wait a second, and try again.", 429, {"Retry-After": "1"})
-            if hmac.compare_digest(given.encode(), self._password):
-                return None
-            self._wrong[request.remote_addr] = now
-        return Response("That is not the password.", 401, asking)
+def _host_of(address: str | None) -> str:
+    return (address or "").partition("//")[2].partition("/")[0]

@@ -7,9 +7,10 @@ import sys
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from skyfuse.site.sources.source import in_thread
+from skyfuse.site.store import reviews
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
 from skyfuse.vocabulary import SkyfuseError
@@ -17,19 +18,43 @@ from skyfuse.vocabulary import SkyfuseError
 _YIELDING = 15
 
 
+class _Basis(NamedTuple):
+    """What a verdict rests on."""
+
+    model: str
+    reviews: str
+
+    @classmethod
+    def of(cls, database: Database) -> Self:
+        return cls(Models(database).history()[0].model, reviews.checksum(database))
+
+
 class Tutor:
     def __init__(self, database: Database) -> None:
-        self._models, self._store = Models(database), database.folder
-        self._lock, self._out = threading.Lock(), self._models.folder / "taught.onnx"
+        self._models, self._database = Models(database), database
+        self._lock, self._out = threading.RLock(), self._models.folder / "taught.onnx"
         self._process: subprocess.Popen[str] | None = None
         self.status: dict[str, Any] = {"state": "idle"}
+        self._basis: _Basis | None = None
+
+    def check(self, database: Database) -> None:
+        """Withdraws a verdict if the reviews or the model have changed since teaching began."""
+        if (status := self.status)["state"] != "done":
+            return
+        now = _Basis.of(database)
+        with self._lock:
+            if self.status is status and self._basis and now != self._basis:
+                what = "the reviews have" if now.model == self._basis.model else "the model has"
+                self.status = {"state": "outdated", "why": f"{what} changed"}
 
     def start(self) -> None:
         with self._lock:
             if self.status["state"] == "running":
                 return
+            self._basis, store = _Basis.of(self._database), self._database.folder
+            self.status = {"state": "idle"}
             self._out.unlink(missing_ok=True)
-            command = "-P", "-m", "skyfuse", "teach", self._store, "--out", self._out, "--json"
+            command = "-P", "-m", "skyfuse", "teach", store, "--out", self._out, "--json"
             self._process = process = subprocess.Popen(
                 [sys.executable, *command],
                 stdin=subprocess.DEVNULL,
@@ -45,6 +70,9 @@ class Tutor:
 
     def use(self) -> None:
         with self._lock:
+            self.check(self._database)
+            if why := self.status.get("why"):
+                raise SkyfuseError(f"the verdict no longer holds, since {why}: teach again")
             if not self.status.get("recommended"):
                 raise SkyfuseError("there is no new model that did better")
             self._models.use(

@@ -1,6 +1,9 @@
 // What the page's parts share. Text only ever enters the page as text nodes.
 
+const PATIENCE_MS = 30000;
 export const NOTHING = "background";
+export const DOUBLE_TAP_MS = 500;
+export const phone = matchMedia("(max-width: 820px)");
 export const colours = new Map();
 export const $ = (selector, within = document) => within.querySelector(selector);
 
@@ -20,21 +23,38 @@ export function make(kind, attributes = {}, ...children) {
   return element;
 }
 
-async function ask(path, options) {
-  // From the origin, since an address that holds a password cannot be fetched.
-  const response = await fetch(new URL(path, location.origin + location.pathname), options);
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+/** Leaves an element alone while `data` stays the same, so that it keeps its focus and what is selected in it. */
+export function redraw(element, data, children) {
+  const drawn = JSON.stringify(data);
+  if (element.drawn !== drawn) element.replaceChildren(...children().filter(Boolean));
+  element.drawn = drawn;
 }
 
-export const get = (name, query = {}) => ask(`api/${name}?${new URLSearchParams(query)}`);
+/** From the origin, since an address that holds a password can neither be fetched nor passed on. */
+export const addressOf = (path) => new URL(path, location.origin + location.pathname);
+
+/** An error has the `status` and the fields of the server's answer, if there was one. */
+async function ask(path, options, patience) {
+  const headers = { "X-Requested-With": "skyfuse", ...options.headers };
+  let response, text;
+  try {
+    response = await fetch(addressOf(path), { ...options, headers, signal: AbortSignal.timeout(patience) });
+    text = await response.text();
+  } catch {
+    throw new Error("skyfuse does not answer");
+  }
+  const answer = response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : null;
+  if (response.ok && answer) return answer;
+  const why = answer?.error ?? `the server answered ${response.status} ${response.statusText}`;
+  throw Object.assign(new Error(why), answer, { status: response.status });
+}
+
+export const get = (name, query = {}, patience = PATIENCE_MS) => ask(`api/${name}?${new URLSearchParams(query)}`, {}, patience);
 export const post = (name, body) =>
-  ask(`api/${name}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
+  ask(`api/${name}`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) }, PATIENCE_MS);
+
+/** A request that got no answer may have been carried out all the same. */
+export const unsaved = (error) => `${error.status ? "Not saved" : "Perhaps not saved"}: ${error.message}`;
 
 export const fileAt = (route, path) => `${route}/${path.split("/").map(encodeURIComponent).join("/")}`;
 export const spoken = (label) => (label === NOTHING ? "nothing" : label);
@@ -49,6 +69,8 @@ const formatter = (options) => {
 };
 export const day = formatter({ dateStyle: "medium" });
 export const clock = formatter({ timeStyle: "medium", hourCycle: "h23" });
+export const zonedClock = formatter({ timeStyle: "long", hourCycle: "h23" });
+export const moment = (seconds) => (day(seconds) === day(Date.now() / 1000) ? "" : `${day(seconds)}, `) + clock(seconds);
 
 export function lasted(event) {
   const seconds = Math.round(event.end - event.start);

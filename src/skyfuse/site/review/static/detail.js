@@ -1,99 +1,95 @@
-// One event: its clip with the boxes or the spectrogram, and what each sensor said.
+// One event: its clips, and what each sensor said.
 
-import { $, clock, day, fileAt, get, lasted, make, percent, spoken, tinted, verdictOf } from "./common.js";
+import { $, addressOf, clock, colours, day, fileAt, get, lasted, make, percent, redraw, spoken, tinted, verdictOf, zonedClock } from "./common.js";
+import { player } from "./player.js";
 
-const LEAD_S = 1;
-const GAP_S = 0.3;
-let shown = {};
+const SLACK_S = 1.5;
+let view = {};
 
-function boxAt({ boxes }, time) {
-  if (time < boxes[0][0] - GAP_S || time > boxes.at(-1)[0] + GAP_S) return null;
-  const after = boxes.find(([own]) => own >= time) ?? boxes.at(-1);
-  const before = boxes.findLast(([own]) => own <= time) ?? boxes[0];
-  const share = (time - before[0]) / (after[0] - before[0] || Infinity);
-  return before.slice(1).map((side, index) => side + share * (after[index + 1] - side));
+const minutes = (seconds) => `${Math.floor(Math.round(seconds) / 60)}:${`${Math.round(seconds) % 60}`.padStart(2, "0")}`;
+
+/** Says so if a clip lacks part of its event. */
+function coverage(event, clip, length) {
+  if (length === null) return "This clip cannot be played.";
+  const whole = event.end - event.start;
+  const [from, to] = [Math.max(clip.start - event.start, 0), Math.min(clip.start + length - event.start, whole)];
+  if (from < SLACK_S && to > whole - SLACK_S) return "";
+  const cut = length > event.longest_clip_s - SLACK_S ? ` Clips are cut at ${minutes(event.longest_clip_s)}.` : "";
+  return `This clip shows only ${minutes(from)} to ${minutes(Math.max(to, from))} of the event's ${minutes(whole)}.${cut}`;
 }
 
-function player(event, clip) {
-  const late = event.start - clip.start;
-  const tracks = event.tracks.filter(({ source }) => source === clip.source);
-  const video = make("video", { src: fileAt("media", clip.path), controls: "", playsinline: "", loop: "" });
-  const boxes = make("svg");
-  const cursor = make("i");
-  const sound = make("div.spectrogram", { hidden: "" }, cursor);
-  const frame = make("div.player", {}, sound, make("div.screen", {}, video, boxes));
-
-  function draw() {
-    if (!video.isConnected) return;
-    const [width, height] = tracks[0]?.size ?? [video.videoWidth, video.videoHeight];
-    const clear = width / 150; // The line would hide a speck.
-    boxes.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    boxes.replaceChildren(
-      ...tracks.flatMap((track) => {
-        const [x, y, w, h] = boxAt(track, video.currentTime - late) ?? [];
-        const place = { x: x - clear, y: y - clear, width: w + 2 * clear, height: h + 2 * clear };
-        return w ? [make("rect", { ...place, style: tinted(track.label) })] : [];
-      }),
-    );
-    cursor.style.left = `${(100 * video.currentTime) / video.duration}%`;
-    requestAnimationFrame(draw);
-  }
-
-  video.addEventListener("loadedmetadata", () => {
-    const seen = video.videoWidth > 0;
-    frame.classList.toggle("sound", !seen);
-    if (!seen || event.sensors.includes("audio")) {
-      const source = fileAt("spectrogram", clip.path);
-      sound.prepend(make("img", { src: source, alt: "Spectrogram", onload: () => (sound.hidden = false) }));
-    }
-    video.currentTime = Math.max(late - LEAD_S, 0);
-    video.muted = seen;
-    if (seen) video.play().catch(() => {}); // A browser may want a tap first.
-    draw();
-  });
-  return frame;
-}
-
-function media(event) {
-  if (!event.clips.length) {
-    const why = event.state === "open" ? "Its clip comes when it ends." : "It has no clip, so it cannot be taught.";
+/** A clip that is playing is left alone when others come. */
+function showClips(own, wanted = own.playing) {
+  const { event, screen, choices, note } = own;
+  const clip = event.clips.find(({ path }) => path === wanted) ?? event.clips[0];
+  const isRepeated = ({ source }) => event.clips.filter((each) => each.source === source).length > 1;
+  const choice = (each) => {
+    const attributes = { onclick: () => showClips(own, each.path), "aria-pressed": each === clip };
+    return make("button.name", attributes, each.source, isRepeated(each) && ` ${clock(each.start)}`);
+  };
+  redraw(choices, [event.clips, clip], () => (event.clips.length > 1 ? event.clips.map(choice) : []));
+  screen.hidden = !(clip || event.snapshot);
+  if (!clip) {
     const picture = event.snapshot && make("img", { src: fileAt("media", event.snapshot), alt: "Snapshot" });
-    return [picture && make("div.player", {}, picture), make("p.note", {}, why)];
+    redraw(screen, event.snapshot, () => [picture && make("div.player", {}, picture)]);
+    note.textContent = event.state === "open" ? "Its clip comes when it ends." : "It has no clip, so it cannot be taught.";
+  } else if (clip.path !== own.playing) {
+    note.textContent = "";
+    redraw(screen, clip.path, () => [player(() => own.event, clip, (length) => (note.textContent = coverage(own.event, clip, length)))]);
   }
-  const place = make("div", {}, player(event, event.clips[0]));
-  const choose = (clip) => make("button", { onclick: () => place.replaceChildren(player(event, clip)) }, clip.source);
-  return [place, event.clips.length > 1 && make("div.buttons", {}, ...event.clips.map(choose))];
+  own.playing = clip?.path;
 }
 
-function opinions({ said }) {
+function opinions({ said, file }) {
   const labels = Object.keys(Object.values(said)[0] ?? {});
   const heading = (label) => make("th", {}, make("span.key", { style: tinted(label) }, spoken(label)));
   const cell = (label, share) => make("td.share", { style: { ...tinted(label), "--p": percent(share) } }, percent(share));
   const row = ([sensor, shares]) => make("tr", {}, make("th", {}, sensor), ...labels.map((each) => cell(each, shares[each])));
   const table = make("table", {}, make("tr", {}, make("th"), ...labels.map(heading)), ...Object.entries(said).map(row));
-  return labels.length ? [make("h3", {}, "What each sensor said alone"), make("div.said", {}, table)] : [];
+  return [
+    ...(labels.length ? [make("h3", {}, "What each sensor said alone"), make("div.said", {}, table)] : []),
+    ...(file ? [make("h3", {}, "From"), make("p.note.name", {}, file)] : []),
+  ];
 }
 
-/** A clip that is playing is left alone. One that is still to come is asked for again. */
-export async function showEvent(listed, again = false) {
+function timeAndId(event) {
+  const when = `${day(event.start)}, ${zonedClock(event.start)} · ${lasted(event)} · `;
+  const link = make("a", { href: addressOf(`?${new URLSearchParams({ event: event.id })}`), title: "This event's address" }, event.id);
+  return [when, link];
+}
+
+async function fill(own) {
+  try {
+    own.event = await get("event", { id: own.id });
+  } catch (error) {
+    own.edition = null; // To be asked for again.
+    if (!own.event) own.note.textContent = `Its clip cannot be shown: ${error.message}`;
+    return;
+  }
+  if (own !== view) return;
+  showClips(own);
+  $("#opinions").replaceChildren(...opinions(own.event));
+}
+
+export const whenShown = () => view.filled;
+
+/** `missing` is an id that was asked for in vain. */
+export function showEvent(listed, missing) {
   const place = $("#event");
+  if (view.id !== listed?.id) $("#opinions").replaceChildren();
   if (!listed) {
-    shown = {};
-    $("#opinions").replaceChildren();
-    return place.replaceChildren(make("p.note.empty", {}, "Choose an event to see its clip."));
+    view = {};
+    const text = missing ? `The store has no event ${missing}.` : "Choose an event to see its clip.";
+    return redraw(place, [text], () => [make("p.note.empty.name", {}, text)]);
   }
-  if (shown.id !== listed.id || (again && !shown.clips?.length)) {
-    const wanted = (shown = shown.id === listed.id ? shown : { id: listed.id });
-    const event = await get("event", { id: listed.id }).catch(() => null);
-    if (shown !== wanted) return;
-    if (!event) return void (shown = {});
-    if (JSON.stringify(event) === JSON.stringify(shown)) return;
-    shown = event;
-    const when = `${day(event.start)}, ${clock(event.start)} · ${lasted(listed)}`;
-    const title = make("div.name", {}, make("h2", {}, event.sky), make("p.note", {}, when));
-    const file = event.file ? [make("h3", {}, "From"), make("p.note.name", {}, event.file)] : [];
-    place.replaceChildren(make("header", {}, title, make("p.answer")), ...media(event).filter(Boolean));
-    $("#opinions").replaceChildren(...opinions(event), ...file);
+  if (view.id !== listed.id) {
+    const parts = { when: "p.note.name", answer: "p.answer", choices: "div.buttons.clips", screen: "div.stage", note: "p.note.coverage" };
+    view = { id: listed.id, ...Object.fromEntries(Object.entries(parts).map(([name, kind]) => [name, make(kind)])) };
+    const header = make("header", {}, make("h2.name", {}, listed.sky), view.answer, view.when);
+    redraw(place, listed.id, () => [header, view.choices, view.screen, view.note]);
   }
-  if (shown.clips) $(".answer", place).replaceChildren(...verdictOf(listed));
+  const edition = JSON.stringify({ ...listed, review: null });
+  redraw(view.when, edition, () => timeAndId(listed));
+  redraw(view.answer, [listed, [...colours]], () => verdictOf(listed));
+  if (view.edition !== edition) Object.assign(view, { edition, filled: fill(view) });
 }

@@ -1,145 +1,192 @@
 // The filtered events, newest first, with the one that is shown and those that are selected.
+// The list follows the store. The event that is shown stays until the user leaves it, even if its row goes.
 
-import { $, clock, counted, day, fileAt, get, lasted, make, spoken, verdictOf } from "./common.js";
+import { get, phone } from "./common.js";
+import { filterFields, filterQuery, filters, setFilters } from "./filters.js";
 
-const filters = $("#filters");
-const rows = new Map();
-const newestFirst = (a, b) => b.start - a.start || (a.id < b.id ? 1 : -1);
+const PAGE = 50;
+const MOST_AT_ONCE = 1000;
+const isOlder = (a, b) => a.start < b.start || (a.start === b.start && a.id < b.id);
+const olderThan = (event) => event && { before_start: event.start, before_id: event.id };
 let edition = 0; // An answer to an earlier one is out of date.
-let total = 0;
+let saving = false;
+let wanted = PAGE;
+let linked = null; // The id in the page's address, until its event has come.
 
-export const list = Object.assign(new EventTarget(), { events: [], selected: new Set(), current: null });
+/** It tells of any "change", of a "step", of a choice that the user made ("chosen"), and of selected rows that "left". */
+export const list = Object.assign(new EventTarget(), {
+  events: [],
+  total: null,
+  more: false,
+  fault: null,
+  selected: new Set(),
+  current: null,
+  seen: null, // The review that `current` had when it was opened, or was given here.
+  missing: null, // The id in the page's address, if the store has no such event.
+  reading: false, // On a phone, the event covers the list.
+});
 
-function query() {
-  const form = Object.fromEntries(new FormData(filters));
-  const seconds = (text) => text && new Date(text).getTime() / 1000;
-  const times =
-    form.age === "between"
-      ? { since: seconds(form.since), until: seconds(form.until) }
-      : { since: form.age && Date.now() / 1000 - form.age };
-  const all = { source: form.source, label: form.label, reviewed: form.reviewed, ...times };
-  return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
+const tell = (...kinds) => kinds.forEach((kind) => list.dispatchEvent(new Event(kind)));
+
+function setCurrent(event) {
+  Object.assign(list, { current: event ?? null, seen: event?.review ?? null, missing: null });
+  linked = null;
 }
 
-function summary(event) {
-  const picture = event.snapshot && { src: fileAt("media", event.snapshot), loading: "lazy", alt: "" };
-  const where = `${event.sources.join(" + ")} · ${event.sensors.join(" + ")} · ${lasted(event)}`;
-  return [
-    picture ? make("img.thumb", picture) : make("i.thumb"),
-    make("span", {}, make("div", {}, ...verdictOf(event)), make("small", {}, where)),
-    make("span.when", {}, clock(event.start), make("small", {}, day(event.start))),
-  ];
+/** Back returns from a filter or an opened event, and not from each step. */
+function writeAddress(isNewEntry = false) {
+  const event = linked ?? ((list.reading || !phone.matches) && list.current?.id);
+  const query = `${new URLSearchParams({ ...filterFields(), ...(event && { event }) })}`;
+  const isSame = query === `${new URLSearchParams(location.search)}`;
+  if (isSame && history.state?.wanted === wanted) return;
+  history[isNewEntry && !isSame ? "pushState" : "replaceState"]({ wanted }, "", query ? `?${query}` : location.pathname);
 }
 
-function rowOf(event) {
-  const { id } = event;
-  if (!rows.has(id)) {
-    const box = make("input", { type: "checkbox", "aria-label": "Select", onclick: (click) => select(id, click.shiftKey) });
-    const button = make("button.summary", { onclick: () => open(id) });
-    rows.set(id, { box, button, item: make("li", { "data-id": id }, make("label.tick", {}, box), button) });
-  }
-  const row = rows.get(id);
-  const drawn = JSON.stringify(event);
-  if (row.drawn !== drawn) row.button.replaceChildren(...summary(event));
-  row.drawn = drawn;
-  row.box.checked = list.selected.has(id);
-  row.item.ariaCurrent = id === list.current ? "true" : null;
-  return row.item;
-}
-
-function draw() {
-  const shown = $("#list");
-  // Rows stay where they are, or they would lose the focus.
-  let next = shown.firstChild;
-  for (const item of list.events.map(rowOf)) {
-    if (item === next) next = next.nextSibling;
-    else shown.insertBefore(item, next);
-  }
-  const { size } = list.selected;
-  $("#count").textContent = (size ? `${size} selected of ` : "") + counted(total, "event");
-  $("#none").hidden = list.events.length > 0;
-  Object.assign($("#all"), { checked: size > 0, indeterminate: size > 0 && size < list.events.length });
-  document.body.classList.toggle("selecting", size > 0);
-  list.dispatchEvent(new Event("change"));
+export function readAddress() {
+  const fields = new URLSearchParams(location.search);
+  const before = JSON.stringify(filterFields());
+  setFilters(fields);
+  if (before !== JSON.stringify(filterFields())) clear();
+  wanted = Math.max(wanted, history.state?.wanted ?? 0);
+  const id = fields.get("event");
+  setCurrent(list.events.find((event) => event.id === id));
+  linked = list.current ? null : id;
+  list.reading = Boolean(id);
+  list.selected.clear();
+  tell("change", "chosen");
+  return load();
 }
 
 function clear() {
-  Object.assign(list, { events: [], selected: new Set(), current: null });
-  rows.clear();
-  $("#list").replaceChildren();
+  Object.assign(list, { events: [], total: null, more: false, selected: new Set(), reading: false });
+  setCurrent(null);
+  wanted = PAGE;
 }
 
-/** An event that no longer fits the filters stays until they change, so that nothing jumps. */
-export async function load(older = false) {
-  const asked = edition;
-  const last = older && list.events.at(-1);
-  const page = await get("events", { ...query(), ...(last && { before_start: last.start, before_id: last.id }) });
-  if (asked !== edition) return;
-  const missedSome = !older && page.more && list.events.length && newestFirst(page.events.at(-1), list.events[0]) < 0;
-  if (missedSome) clear();
-  if (older || !list.events.length) $("#more").hidden = !page.more;
-  else if (page.more && page.count > list.events.length) $("#more").hidden = false;
-  const byId = new Map([...list.events, ...page.events].map((event) => [event.id, event]));
-  list.events = [...byId.values()].sort(newestFirst);
-  list.current ??= list.events[0]?.id;
-  total = page.count;
-  draw();
+async function newest(count) {
+  const query = filterQuery();
+  const events = new Map();
+  let page;
+  do {
+    const limit = Math.min(count - events.size, MOST_AT_ONCE);
+    page = await get("events", { ...query, limit, ...olderThan(page?.events.at(-1)) });
+    page.events.forEach((event) => events.set(event.id, event));
+  } while (page.more && events.size < count);
+  return { ...page, events: [...events.values()] };
 }
 
-function open(id) {
-  list.current = id;
-  document.body.classList.add("reading");
-  draw();
+function take(page, own) {
+  // New events push no row off the end.
+  const last = list.events.at(-1);
+  list.events = page.events.filter((event, index) => index < wanted || (last && !isOlder(event, last)));
+  Object.assign(list, { total: page.count, more: page.more || list.events.length < page.events.length, fault: null });
+  if (own && own.id === linked) setCurrent(own);
+  else if (own && own.id === list.current?.id) list.current = own;
+  else if (!list.current && !linked) setCurrent(list.events[0]);
+  list.missing = linked;
+  const { size } = list.selected;
+  const listed = new Set(list.events.map(({ id }) => id));
+  list.selected = new Set([...list.selected].filter((id) => listed.has(id)));
+  if (list.selected.size < size) tell("left");
+  writeAddress();
 }
 
-export function step(by) {
-  const event = list.events[list.events.findIndex(({ id }) => id === list.current) + by];
-  if (event) show(event.id);
-  if (list.current === list.events.at(-1)?.id && !$("#more").hidden) load(true);
+/** Asks again for all that is listed, since any of it may have changed. */
+export async function load() {
+  const asked = ++edition;
+  try {
+    const page = await newest(Math.max(wanted, list.events.length + PAGE));
+    const id = linked ?? list.current?.id;
+    const own = id && (page.events.find((event) => event.id === id) ?? (await get("events", { id })).events[0]);
+    if (asked !== edition || saving) return;
+    take(page, own);
+  } catch (error) {
+    if (asked === edition) list.fault = error;
+  }
+  tell("change");
 }
 
-export function show(id) {
-  if (!rows.has(id)) return;
-  list.current = id;
-  draw();
-  rows.get(id).item.scrollIntoView({ block: "nearest" });
+export function showOlder() {
+  wanted = list.events.length + PAGE;
+  return load();
+}
+
+export function open(event) {
+  setCurrent(event);
+  list.reading = true;
+  writeAddress(true);
+  tell("change", "chosen");
+}
+
+export function close() {
+  const wasOpen = list.reading && phone.matches;
+  list.reading = false;
+  writeAddress(wasOpen);
+  selectAll(false);
+}
+
+export function show(event) {
+  setCurrent(event);
+  writeAddress();
+  tell("change", "step");
+}
+
+/** Resolves to whether there was an event to go to. */
+export async function step(by) {
+  const from = list.current;
+  let next = by > 0 ? list.events.find((each) => !from || isOlder(each, from)) : list.events.findLast((each) => from && isOlder(from, each));
+  if (by > 0 && !next && list.more) {
+    const page = await get("events", { ...filterQuery(), ...olderThan(from), limit: 1 }).catch(() => null);
+    next = page?.events[0];
+  }
+  if (!next || list.current?.id !== from?.id) return false;
+  show(next);
+  if (next === list.events.at(-1) && list.more) showOlder();
+  return true;
 }
 
 export function select(id, fromLast = false) {
   const places = [id, [...list.selected].at(-1)].map((own) => list.events.findIndex((each) => each.id === own));
+  if (places[0] < 0) return;
   if (fromLast && places[1] >= 0) {
     list.events.slice(Math.min(...places), Math.max(...places) + 1).forEach((each) => list.selected.add(each.id));
   } else if (!list.selected.delete(id)) list.selected.add(id);
-  draw();
+  tell("change", "chosen");
 }
 
 export function selectAll(all = !list.selected.size) {
   list.selected = new Set(all ? list.events.map(({ id }) => id) : []);
-  draw();
+  tell("change", "chosen");
 }
 
-export function relabel(labels) {
-  edition += 1;
-  for (const event of list.events) if (event.id in labels) event.review = labels[event.id];
-  selectAll(false);
+export function deselect(events) {
+  events.forEach(({ id }) => list.selected.delete(id));
+  tell("change");
 }
 
-export function offerNames({ labels, sources }) {
-  const choices = { source: sources.map((name) => [name, name]), label: labels.map(([name]) => [name, spoken(name)]) };
-  for (const [name, pairs] of Object.entries(choices)) {
-    const menu = filters.elements[name];
-    const { value } = menu;
-    menu.replaceChildren(...[["", "any"], ...pairs].map(([own, text]) => new Option(text, own, false, own === value)));
+/** `send` saves reviews and returns them. Meanwhile, the store's answers could be taken for someone else's work. */
+export async function relabel(send) {
+  saving = true;
+  try {
+    const answer = await send();
+    const { labels } = answer;
+    for (const event of [...list.events, list.current]) {
+      if (!event || !Object.hasOwn(labels, event.id)) continue;
+      event.review = labels[event.id];
+      if (event === list.current) list.seen = event.review;
+    }
+    return answer;
+  } finally {
+    saving = false;
+    tell("change");
+    load();
   }
-  for (const row of rows.values()) row.drawn = null;
 }
 
-filters.addEventListener("change", ({ target }) => {
-  filters.querySelectorAll(".between").forEach((each) => (each.hidden = filters.elements.age.value !== "between"));
-  if (target.matches("select")) target.blur(); // Or the next key would change it again.
-  edition += 1;
+filters.addEventListener("change", () => {
   clear();
+  writeAddress(true);
+  tell("change", "chosen");
   load();
 });
-$("#all").addEventListener("click", () => selectAll());
-$("#more").addEventListener("click", () => load(true));
+addEventListener("popstate", readAddress);

@@ -1,88 +1,73 @@
-// Keeps the page up to date, and binds its keys.
+// Keeps the page up to date.
 
-import { $, NOTHING, colours, counted, get } from "./common.js";
+import { $, colours, counted, get, phone } from "./common.js";
 import { showEvent } from "./detail.js";
-import { list, load, offerNames, select, selectAll, step } from "./list.js";
-import { chosen, inTurn, labelKeys, mark, offerLabels, undo } from "./marking.js";
+import { offerNames } from "./filters.js";
+import "./input.js";
+import { list, load, readAddress } from "./list.js";
+import { offerLabels, showActions } from "./marking.js";
+import { drawRows } from "./rows.js";
 import { showSources } from "./sources.js";
 import { offerTeaching, showTeaching } from "./teaching.js";
+import { showListFault, showOffline, showWarnings } from "./warnings.js";
 
 const EVERY_MS = 2000;
-const phone = matchMedia("(max-width: 820px)");
-const places = new Set();
-let model;
+const HUNG_MS = 4000;
+let state, heard, named;
+let asked = 0;
+let isLearning = false;
 
-function showCurrent(again) {
-  const isOpen = !phone.matches || document.body.classList.contains("reading");
-  showEvent(isOpen && list.events.find(({ id }) => id === list.current), again);
-  const { length } = chosen();
-  $("#actions").hidden = !length;
-  $("#subject").textContent = list.selected.size ? `What were these ${counted(length, "event")}?` : "What was it?";
+function draw() {
+  drawRows();
+  showEvent(list.reading || !phone.matches ? list.current : null, list.missing);
+  showActions();
+  showListFault(list.fault);
+  learnNames();
 }
 
+/** Again whenever the model or the counts have changed, or an event has a label that is not known. */
 async function learnNames() {
-  const names = await get("names");
+  const unknown = list.events.map((event) => event.review ?? event.label).find((label) => !colours.has(label));
+  const cause = JSON.stringify([state?.models[0], state?.reviewed, list.total, unknown]);
+  if (named === cause || isLearning) return;
+  isLearning = true;
+  const names = await get("names").catch(() => null);
+  isLearning = false;
+  if (!names) return;
+  named = cause;
+  colours.clear();
   names.labels.forEach(([label, colour]) => colours.set(label, colour));
-  names.sources.forEach((name) => places.add(name));
   offerNames(names);
-  offerLabels();
+  offerLabels(names.keys);
+  draw();
 }
 
-const isKnown = (event) => colours.has(event.review ?? event.label) && places.has(event.sky);
-
-async function refresh() {
-  try {
-    const state = await get("state");
-    if (model !== state.models[0] || !list.events.every(isKnown)) await learnNames();
-    model = state.models[0];
-    const watching = state.watched ? `Watching ${counted(state.sources.length, "source")}` : "Not watching";
-    $("#status").textContent = `${watching} · ${model}`;
-    showSources(state.sources, state.watched);
-    showTeaching(state);
-    await load();
-    showCurrent(true);
-    $("#offline").hidden = true;
-  } catch {
-    $("#offline").hidden = false;
+async function refreshState() {
+  const own = ++asked;
+  const answer = await get("state", {}, HUNG_MS).catch((error) => error);
+  if (own !== asked) return;
+  if (answer instanceof Error) {
+    $("#status").textContent = "No answer";
+    showSources(state?.sources ?? [], "unknown");
+    return showOffline(answer, heard);
   }
+  [state, heard] = [answer, Date.now() / 1000];
+  const watching = state.stale ? "No report from the watch" : state.watched ? `Watching ${counted(state.sources.length, "source")}` : "Not watching";
+  $("#status").textContent = [watching, state.model].filter(Boolean).join(" · ");
+  showSources(state.sources, state.stale ? "unknown" : state.watched ? null : "not watched");
+  showWarnings(state);
+  showTeaching(state);
 }
 
-async function poll() {
-  if (!document.hidden) await refresh();
-  setTimeout(poll, EVERY_MS);
+/** Each by itself, so that a list that waits for the store holds up no warning. */
+async function poll(refresh) {
+  if (!document.hidden) await refresh().catch(reportError);
+  setTimeout(poll, EVERY_MS, refresh);
 }
 
-function close() {
-  document.body.classList.remove("reading");
-  selectAll(false);
-}
-
-const KEYS = {
-  c: () => mark(),
-  n: () => mark(NOTHING),
-  u: undo,
-  j: () => step(1),
-  k: () => step(-1),
-  arrowdown: () => step(1),
-  arrowup: () => step(-1),
-  x: () => list.current && select(list.current),
-  a: () => selectAll(),
-  l: () => $("#new-label input").focus(),
-  escape: close,
-};
-
-document.addEventListener("keydown", (press) => {
-  const key = press.key.toLowerCase();
-  if (press.target.matches("select, input:not([type=checkbox])")) return key === "escape" && press.target.blur();
-  if (press.ctrlKey || press.metaKey || press.altKey || $("dialog[open]")) return;
-  const action = labelKeys.has(key) ? () => mark(labelKeys.get(key)) : KEYS[key];
-  if (!action) return;
-  press.preventDefault();
-  // A key that is held down must not review what no one has seen.
-  if (!press.repeat || /^(j|k|arrow)/.test(key)) inTurn(action);
-});
-document.querySelectorAll("dialog").forEach((each) => $(".cancel", each).addEventListener("click", () => each.close()));
-$("#close").addEventListener("click", close);
-list.addEventListener("change", () => showCurrent(false));
-offerTeaching(refresh);
-poll();
+list.addEventListener("change", draw);
+phone.addEventListener("change", draw);
+document.addEventListener("visibilitychange", () => !document.hidden && (refreshState(), load()));
+offerTeaching(refreshState);
+poll(refreshState);
+readAddress().then(() => setTimeout(poll, EVERY_MS, load));

@@ -1,11 +1,11 @@
 // Draws masks on a source's picture. Corners are shares of its width and height.
 
-import { $, make, post } from "./common.js";
+import { $, make, post, unsaved } from "./common.js";
 
 const NEAR_PX = 14;
 const dialog = $("#masks");
 const canvas = $(".canvas", dialog);
-let source, masks, corners, pressed;
+let source, seen, masks, corners, pressed;
 
 const rectangle = ([left, top], [right, bottom]) => [[left, top], [right, top], [right, bottom], [left, bottom]];
 const placed = ([x, y]) => ({ left: `${100 * x}%`, top: `${100 * y}%` });
@@ -36,7 +36,7 @@ function closeShape() {
 }
 
 export function editMasks(own, picture) {
-  [source, masks, corners, pressed] = [own, [...own.masks], [], null];
+  [source, seen, masks, corners, pressed] = [own, own.masks, [...own.masks], [], null];
   $("h2", dialog).textContent = `Masks of ${own.name}`;
   $(".alert", dialog).textContent = "";
   $("img", canvas).src = picture;
@@ -65,10 +65,12 @@ canvas.addEventListener("pointerup", (pointer) => {
 $(".main", dialog).addEventListener("click", async () => {
   closeShape();
   try {
-    await post("masks", { source: source.name, masks });
-    source.masks = masks;
-    dialog.close();
+    const saved = await post("masks", { source: source.name, camera: source.camera, masks, seen });
+    [source.masks, seen, masks] = [saved.masks, saved.masks, [...saved.masks]];
+    if (!saved.merged) return dialog.close();
+    $(".alert", dialog).textContent = "Saved, together with changes that someone else made meanwhile. These are the masks now.";
+    draw();
   } catch (error) {
-    $(".alert", dialog).textContent = `Not saved: ${error.message}`;
+    $(".alert", dialog).textContent = unsaved(error);
   }
 });
