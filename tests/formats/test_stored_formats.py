@@ -139,7 +139,7 @@ def test_a_format_3_model_is_taught_further_and_keeps_its_lessons(recordings, tm
     (tmp_path / "site" / "hiss").mkdir(parents=True)
     shutil.copy(recordings / "hiss.wav", tmp_path / "site" / "hiss")
     course = Course(HERE / "model-3" / "model.onnx")
-    material = from_folder(tmp_path / "site", course.start.info.classes, print)
+    material = from_folder(tmp_path / "site", [*CLASSES, "hiss"], print)
     teach(course, material, tmp_path / "m.onnx", 1, print)
     model, names = (
         skyfuse.Model(tmp_path / "m.onnx"),
