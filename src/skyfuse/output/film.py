@@ -12,6 +12,8 @@ from av.container import OutputContainer
 from skyfuse.read import Block
 
 SOUND_RATE = 48_000
+_LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "6.0", "7.0", "octagonal")
+"""For 1 to 8 channels. None has a subwoofer's channel, of which AAC would keep only the bass."""
 _BT_601 = 6
 """FFmpeg's number for the matrix by which it turns RGB into YUV."""
 
@@ -38,20 +40,22 @@ def write_pictures(track: Any, pictures: Iterable[Block]) -> None:
     track.container.mux(track.encode())
 
 
-def sound_track(file: OutputContainer) -> Any:
-    return file.add_stream("aac", SOUND_RATE, {"aac_coder": "fast"}, layout="stereo")
+def sound_track(file: OutputContainer, channels: int) -> Any:
+    layout = _LAYOUTS[min(channels, len(_LAYOUTS)) - 1]
+    return file.add_stream("aac", SOUND_RATE, {"aac_coder": "fast"}, layout=layout)
 
 
 def write_sound(track: Any, blocks: Iterable[Block]) -> None:
-    """At `SOUND_RATE`. Silence fills the gaps, and of many channels the two loudest are kept."""
-    count, kept = 0, None
+    """At `SOUND_RATE`. Silence fills the gaps, and of too many channels the loudest are kept."""
+    count, kept, layout = 0, None, track.codec_context.layout
     for time_s, samples in blocks:
         if kept is None or kept.max() >= samples.shape[1]:
-            kept = np.resize(np.sort(np.argsort(-samples.std(axis=0))[:2]), 2)
+            loudest = np.argsort(-samples.std(axis=0))[: layout.nb_channels]
+            kept = np.resize(np.sort(loudest), layout.nb_channels)
         late = round(time_s * SOUND_RATE) - count
         samples = np.pad(samples[max(-late, 0) :, kept], [(max(late, 0), 0), (0, 0)])
         if len(samples):
-            frame = av.AudioFrame.from_ndarray(samples.T.clip(-1, 1).copy(), "fltp", "stereo")
+            frame = av.AudioFrame.from_ndarray(samples.clip(-1, 1).reshape(1, -1), "flt", layout)
             frame.sample_rate, frame.pts = SOUND_RATE, count
             frame.time_base = Fraction(1, SOUND_RATE)
             track.container.mux(track.encode(frame))

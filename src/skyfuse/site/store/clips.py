@@ -19,6 +19,8 @@ from skyfuse.vocabulary import RecordingError
 UNORDERED = "unordered"
 """The tag of a recording whose stamps do not say in which order its pictures are shown."""
 _PLAYABLE = ("yuv420p", "yuvj420p")
+_LONGEST_LEAD_S = 10.0
+"""A copy starts at a key frame. If that is further back, the clip is encoded anew."""
 
 
 def cut_clip(
@@ -26,21 +28,26 @@ def cut_clip(
 ) -> float:
     """Returns when the clip starts in its origin: at a key frame, so perhaps before `from_s`."""
     sources = open_recording(origin, rate=fps)
-    heard = [each for each in sources if isinstance(each, Sound) and sound][:1]
+    heard = next((each for each in sources if isinstance(each, Sound) and sound), None)
+    blocks = _readable(heard.timed(film.SOUND_RATE)) if heard else iter(())
+    first = next(blocks, None)
+    channels = first.samples.shape[1] if first else 0
     with film.open_film(out) as file:
-        if not isinstance(video := sources[0], Video):
-            start_s, sound_track = max(from_s, 0), film.sound_track(file)
+        if isinstance(video := sources[0], Video):
+            start_s, sound_track = _pictures(origin, video, from_s, to_s, file, channels)
+        elif channels:
+            start_s, sound_track = max(from_s, 0), film.sound_track(file, channels)
         else:
-            start_s, sound_track = _pictures(origin, video, from_s, to_s, file, bool(heard))
-        for each in heard:
-            blocks = _between(each.timed(film.SOUND_RATE), start_s, to_s)
-            film.write_sound(sound_track, blocks)
+            raise RecordingError("it holds no sound")
+        if first:
+            film.write_sound(sound_track, _between(chain([first], blocks), start_s, to_s))
     return start_s
 
 
 def _pictures(
-    origin: Path, video: Video, from_s: float, to_s: float, file: Any, with_sound: bool
+    origin: Path, video: Video, from_s: float, to_s: float, file: Any, channels: int
 ) -> tuple[float, Any]:
+    """Also adds the sound's track, since all tracks must be there before any is written."""
     media = Media.of(origin)
     track = find_tracks(media, video.fps)[0]
     with media.open() as source:
@@ -49,28 +56,32 @@ def _pictures(
         packets = _from_key_frame(takewhile(lambda p: _seconds(p.dts, p) < to_s, packets), from_s)
         if (first := next(packets, None)) is None:
             raise RecordingError("it has no key frame")
-        packets, start_s = chain([first], packets), _seconds(first.pts, first)
+        packets, key_s = chain([first], packets), _seconds(first.pts, first)
+        start_s = key_s if from_s - key_s <= _LONGEST_LEAD_S else from_s
         context = stream.codec_context
-        copied = context.name == "h264" and context.pix_fmt in _PLAYABLE
+        copied = context.name == "h264" and context.pix_fmt in _PLAYABLE and start_s == key_s
         unordered = media.container in ("avi", "h264") or UNORDERED in source.metadata
         if copied and not (unordered and context.has_b_frames):
             out = file.add_stream_from_template(stream)
-            sound_track = with_sound and film.sound_track(file)
+            sound_track = channels and film.sound_track(file, channels)
             for packet in in_order(packets, first.pts):
                 packet.stream = out
                 file.mux(packet)
             return start_s, sound_track
-        frames = Decoder(stream, start_s, track.rate, unordered).frames(
+        decoded = Decoder(stream, key_s, track.rate, unordered).frames(
             chain(packets, [av.Packet()])
         )
+        lead_s = start_s - key_s
+        frames = ((at_s - lead_s, each) for at_s, each in decoded if at_s > lead_s - 1e-3)
         if (opening := next(frames, None)) is None:
             raise RecordingError("none of its pictures can be decoded")
         facts = track.rate, None, track.pixel_aspect, video.sensor
         part = DecodedVideo(lambda: chain([opening], frames), [opening[1]], *facts)
         size, fps = drawn_size(part.width, part.height), min(track.rate, 30)
         out = film.picture_track(file, fps, size, threads=1)
-        sound_track = with_sound and film.sound_track(file)
-        film.write_pictures(out, _between(part.timed_colour(fps, *size), 0, to_s - start_s))
+        sound_track = channels and film.sound_track(file, channels)
+        pictures = _readable(part.timed_colour(fps, *size))
+        film.write_pictures(out, _between(pictures, 0, to_s - start_s))
     return start_s, sound_track
 
 
@@ -111,12 +122,17 @@ def _from_key_frame(packets: Iterator[Any], from_s: float) -> Iterator[Any]:
     yield from held
 
 
-def _between(blocks: Iterator[Block], start_s: float, end_s: float) -> Iterator[Block]:
-    """Timed from `start_s`. A recording that a kill cut off gives what it has."""
+def _readable(blocks: Iterator[Block]) -> Iterator[Block]:
+    """A recording that a kill cut off gives what it has."""
     with suppress(RecordingError):
-        for time_s, samples in takewhile(lambda block: block.time_s < end_s, blocks):
-            if time_s + len(samples) / film.SOUND_RATE > start_s:
-                yield Block(time_s - start_s, samples)
+        yield from blocks
+
+
+def _between(blocks: Iterator[Block], start_s: float, end_s: float) -> Iterator[Block]:
+    """Timed from `start_s`."""
+    for time_s, samples in takewhile(lambda block: block.time_s < end_s, blocks):
+        if time_s + len(samples) / film.SOUND_RATE > start_s:
+            yield Block(time_s - start_s, samples)
 
 
 def _seconds(stamp: int, packet: Any) -> float:
