@@ -107,3 +107,19 @@ def test_an_error_names_its_line_and_no_secret(load, old, new, message):
 def test_a_streams_name_holds_no_password(address, name):
     assert name_of(address) == name
     assert list(site_of([address] * 2, together=False).sources) == [name, f"{name}-2"]
+
+
+def test_an_address_on_the_command_line_takes_its_secret_from_the_environment(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setenv("SECRET", "a@b/c")
+    monkeypatch.setenv("WHOLE", "rtsp://admin:hunter2@gate/main")
+    (file := tmp_path / "${SECRET}.wav").touch()
+    site = site_of(["rtsp://admin:${SECRET}@roof/main", "${WHOLE}", str(file)], together=False)
+    assert {name: each.address for name, each in site.sources.items()} == {
+        "roof": "rtsp://admin:a%40b%2Fc@roof/main",
+        "gate": "rtsp://admin:hunter2@gate/main",
+        file.name: str(file),
+    }
+    with pytest.raises(SkyfuseError, match="the environment has no ABSENT"):
+        site_of(["rtsp://admin:${ABSENT}@roof/main"], together=False)

@@ -94,7 +94,10 @@ class SiteFile:
         if isinstance(node, ScalarNode):
             if str(node.tag).startswith("!") or (node.anchor and not node.value):
                 raise self.error(place, "put a value that starts with ! or & in quotes")
-            return _VARIABLE.sub(lambda match: self._variable(match, place), node.value)
+            try:
+                return _expanded(node.value)
+            except SkyfuseError as error:
+                raise self.error(place, str(error)) from None
         if not isinstance(node, MappingNode):
             self._lines |= {(*place, n): v.start_mark.line + 1 for n, v in enumerate(node.value)}
             return [self._plain(each, (*place, n)) for n, each in enumerate(node.value)]
@@ -110,13 +113,6 @@ class SiteFile:
             elif place == ("sources",):
                 raise self.error((*place, name), "it needs a url")
         return settings
-
-    def _variable(self, match: re.Match[str], place: Place) -> str:
-        if match[1] not in os.environ:
-            raise self.error(place, f"the environment has no {match[1]}")
-        before, after = match.string[: match.start()], match.string[match.end() :]
-        is_login = re.search(r"://[^/@]*$", before) and re.match(r"[^/]*@", after)
-        return quote(os.environ[match[1]], safe="") if is_login else os.environ[match[1]]
 
     def _rooted(self, content: dict[str, Any]) -> dict[str, Any]:
         def rooted(path: Any) -> Any:
@@ -138,7 +134,8 @@ class SiteFile:
 def site_of(addresses: Sequence[str], together: bool, **settings: Any) -> Site:
     """For sources that are given on the command line."""
     sources: dict[str, dict[str, Any]] = {}
-    for address in addresses:
+    for given in addresses:
+        address = given if os.path.lexists(given) else _expanded(given)
         name = name_of(address)
         names = (name if n == 1 else f"{name}-{n}" for n in range(1, len(addresses) + 1))
         own = {"url": address, "sky": "sky" if together else None} | settings
@@ -150,6 +147,19 @@ def site_of(addresses: Sequence[str], together: bool, **settings: Any) -> Site:
     for _, fault in _clashes(site):
         raise SkyfuseError(fault)
     return site
+
+
+def _expanded(text: str) -> str:
+    """With each ${NAME} taken from the environment, and escaped if it is in an address's login."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise SkyfuseError(f"the environment has no {match[1]}")
+        before, after = text[: match.start()], text[match.end() :]
+        is_login = re.search(r"://[^/@]*$", before) and re.match(r"[^/]*@", after)
+        return quote(os.environ[match[1]], safe="") if is_login else os.environ[match[1]]
+
+    return _VARIABLE.sub(value, text)
 
 
 def _clashes(site: Site) -> Iterator[tuple[Place, str]]:
