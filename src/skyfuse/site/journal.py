@@ -50,6 +50,9 @@ class Journal:
     def is_busy(self) -> bool:
         return bool(self._open or self._known)
 
+    def twin(self, info: ModelInfo) -> "Journal":
+        return Journal(self._sky, self._model, info, self._clerk)
+
     def start_afresh(self, model: str, info: ModelInfo) -> None:
         """For another monitor, whose model has this checksum."""
         self._model, self._scale = model, Scale(info.classes, info.calibration.temperature)
