@@ -138,7 +138,8 @@ class Service:
 
     def _add(self, feed: Feed) -> None:
         if feed.settings.kind == "folder":
-            self._sources.append(Folder(feed, self._store).run)
+            self._skies.append(backlog := self._skies[-1].twin())
+            self._sources.append(Folder(feed, self._store, backlog.inbox).run)
         elif feed.settings.kind == "file":
             try:
                 sources = open_file(feed, Path(feed.settings.address))

@@ -41,6 +41,11 @@ class Sky:
         self._coming: list[tuple[Runtime, str, float]] = []
         self._start_with(runtime)
 
+    def twin(self) -> "Sky":
+        """Another for the same sources, which judges another stretch of time."""
+        journal = self._journal.twin(self._runtime.info)
+        return Sky(self._runtime, self._sources, journal, self._views, 0.0)
+
     def change_model(self, runtime: Runtime, model: str) -> None:
         """From any thread. It needs the same front ends, since the sources go on as they are."""
         self._coming.append((runtime, model, time.monotonic() + CHANGE_WAITS_S))
@@ -78,7 +83,8 @@ class Sky:
             self._reached_s[number] = channel.reached_s
             (witness := self._journal.witnesses[number]).add(block)
             view = channel.take.source, isinstance(channel.source, Video)
-            if self._views.wants_picture(*view) and (jpeg := witness.latest()):
+            wanted = not channel.take.old and self._views.wants_picture(*view)
+            if wanted and (jpeg := witness.latest()):
                 self._views.keep_picture(*view, jpeg)
             with _TURNS:
                 updates = self._monitor.push(number, *block)

@@ -1,16 +1,18 @@
 """Judges one file: replayed at its own pace, or as fast as it goes."""
 
+import math
 import time
-from collections import defaultdict
+from collections.abc import Callable, Generator
 from functools import partial
 from pathlib import Path
 
 from skyfuse.output.text import printable
 from skyfuse.read import Block, Source, Video, open_recording
+from skyfuse.read.media import Media, find_tracks, packets_of
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Channel, Take
 from skyfuse.site.sources.source import LATE_S, Feed, Shedder, in_thread
-from skyfuse.site.vitals import Vitals
+from skyfuse.site.vitals.vitals import Vitals
 from skyfuse.vocabulary import RecordingError
 
 
@@ -22,22 +24,39 @@ def open_file(feed: Feed, path: Path) -> list[Source]:
     return wanted
 
 
-def judge_file(feed: Feed, take: Take, sources: list[Source], vitals: dict[int, Vitals]) -> None:
-    """Returns when all of it is judged. What was read before a fault is judged too."""
+def judge_file(
+    feed: Feed,
+    take: Take,
+    sources: list[Source],
+    vitals_of: Callable[[int], Vitals] | None,
+    give_way: Callable[[], object] = lambda: None,
+) -> None:
+    """Returns when all of it is judged. What was read before a fault is judged too.
+
+    `vitals_of` takes a track's number. `give_way` is called before each block, and may wait.
+    """
     faults: list[Exception] = []
 
     def pour(channel: Channel, source: Source) -> None:
-        shedder = Shedder(feed)
+        shedder, vitals = Shedder(feed), vitals_of(channel.number) if vitals_of else None
+        keys_s, key_s = _key_frames_s(take, channel.number, source), -math.inf
 
         def keep(block: Block) -> bool:
+            nonlocal key_s
+            give_way()
+            while vitals and key_s < block.time_s + 1:
+                vitals.key_frames_s.append(key_s := next(keys_s, math.inf))
             # A replay stands for a live source, but is given longer: it should match `predict`.
             return not take.paced or shedder.keeps(block.time_s, take.now_s - block.time_s - LATE_S)
 
         try:
-            feed.pour(channel, source, vitals[channel.number], keep)
+            if vitals:
+                vitals.resume(take.utc(0))
+            feed.pour(channel, source, vitals, keep)
         except Exception as error:
             faults.append(error)
         finally:
+            keys_s.close()
             feed.inbox.close(channel)
 
     channels = feed.inbox.open(take, [lambda: True] * len(sources))
@@ -59,9 +78,24 @@ def replay(feed: Feed, sources: list[Source]) -> bool:
     )
     feed.health.reset(feed.name, Condition("ok"))
     try:
-        judge_file(feed, take, sources, defaultdict(Vitals))
+        judge_file(feed, take, sources, feed.vitals)
     except RecordingError as error:
         feed.health.reset(feed.name, Condition("down", str(error)))
         return False
     feed.health.reset(feed.name, Condition("ended"))
     return True
+
+
+def _key_frames_s(take: Take, number: int, source: Source) -> Generator[float, None, None]:
+    """Their times. Nothing is decoded."""
+    if not (take.file and isinstance(source, Video)):
+        return
+    track = find_tracks(media := Media.of(take.file), source.fps)[number]
+    with media.open() as file:
+        for count, packet in enumerate(packets_of(file, file.streams[track.index])):
+            if not packet.is_keyframe:
+                continue
+            if packet.pts is None or packet.time_base is None or media.origin_s is None:
+                yield count / track.rate
+            else:
+                yield float(packet.pts * packet.time_base) - media.origin_s

@@ -12,6 +12,7 @@ from skyfuse.site.store.clips import UNORDERED
 from skyfuse.site.store.media import AFTER_S, LONGEST_S
 
 KEPT_S, KEPT_BYTES = 30.0, 2**27
+"""It keeps more than these seconds where the key frame that they build on is older."""
 
 
 class _Kept(NamedTuple):
@@ -31,23 +32,34 @@ class Footage:
         self._streams, self._lock = streams, threading.Lock()
         self._tags = {UNORDERED: "1"} if unordered else {}
         self._kept: deque[_Kept] = deque()
+        self._keys_s: deque[float] = deque()
+        """The times of the first stream's key frames."""
         self._bytes = 0
         self._file: Any = None
-        self._start_s, self._last = 0.0, dict[int, int]()
+        self._tracks: dict[int, Any] = {}
+        self._start_s, self._end_s, self._last = 0.0, 0.0, dict[int, int]()
 
     def add(self, track: int, time_s: float, packet: Any) -> None:
         kept = _Kept(time_s, track, bytes(packet), packet.pts, packet.dts, packet.is_keyframe)
         with self._lock:
             self._kept.append(kept)
             self._bytes += len(kept.data)
-            while self._bytes > KEPT_BYTES or self._kept[0].time_s < time_s - KEPT_S:
-                self._bytes -= len(self._kept.popleft().data)
+            keys_s, since_s = self._keys_s, time_s - KEPT_S
+            if kept.is_key and track == 0:
+                keys_s.append(time_s)
+            while len(keys_s) > 1 and keys_s[1] <= since_s:
+                keys_s.popleft()
+            since_s = min(since_s, keys_s[0]) if keys_s else since_s
+            while self._bytes > KEPT_BYTES or self._kept[0].time_s < since_s:
+                self._bytes -= len((oldest := self._kept.popleft()).data)
+                if oldest.track == 0 and keys_s and keys_s[0] <= oldest.time_s:
+                    keys_s.popleft()
             self._write(kept)
 
     def start_of(self, from_s: float) -> float | None:
-        """The last key frame by then, or else the first."""
+        """The last key frame by then, or else the first. Without any, the sound's packet."""
         with self._lock:
-            keys = [each.time_s for each in self._kept if each.is_key and each.track == 0]
+            keys = list(self._keys_s) or [each.time_s for each in self._kept if each.track]
         return max((each for each in keys if each <= from_s), default=keys[0]) if keys else None
 
     def record(self, path: Path, start_s: float) -> None:
@@ -58,11 +70,15 @@ class Footage:
             file = av.open(
                 f"file:{path}", "w", "nut", {"flush_packets": "1", "max_interleave_delta": "1"}
             )
-            for stream in self._streams:
-                file.add_stream_from_template(stream, opaque=True)
+            self._tracks = {
+                number: _add_track(file, stream)
+                for number, stream in enumerate(self._streams)
+                if number or self._keys_s
+            }
             file.metadata.update(self._tags)
             file.start_encoding()
             self._file, self._start_s, self._last = file, start_s, {}
+            self._end_s = self._kept[-1].time_s + LONGEST_S + AFTER_S
             for each in self._kept:
                 self._write(each)
 
@@ -74,12 +90,12 @@ class Footage:
         """Before its streams are."""
         with self._lock:
             self._stop()
-            self._streams, self._kept = [], deque()
+            self._streams, self._kept, self._keys_s = [], deque(), deque()
 
     def _write(self, kept: _Kept) -> None:
-        if not self._file or kept.time_s < self._start_s:
+        if not self._file or kept.time_s < self._start_s or kept.track not in self._tracks:
             return
-        if kept.time_s > self._start_s + KEPT_S + LONGEST_S + AFTER_S:
+        if kept.time_s > self._end_s:
             return self._stop()
         tick = self._streams[kept.track].time_base
         zero, packet = round(self._start_s / tick), av.Packet(kept.data)
@@ -87,7 +103,7 @@ class Footage:
             kept.dts - zero, self._last.get(kept.track, -1) + 1
         )
         packet.pts, packet.is_keyframe = max(kept.pts - zero, packet.dts), kept.is_key
-        packet.stream, packet.time_base = self._file.streams[kept.track], tick
+        packet.stream, packet.time_base = self._tracks[kept.track], tick
         try:
             self._file.mux(packet)
         # The disk is full, and the clip ends here.
@@ -99,3 +115,11 @@ class Footage:
         if file:
             with suppress(av.FFmpegError):
                 file.close()
+
+
+def _add_track(file: Any, stream: Any) -> Any:
+    track = file.add_stream_from_template(stream, opaque=True)
+    # A stream that was joined between two key frames gave its size only to the decoder.
+    if stream.type == "video" and not track.width:
+        track.width, track.height = stream.width, stream.height
+    return track

@@ -42,6 +42,10 @@ class Ledger:
         entry = self._entries.get(path)
         return bool(entry and entry.done and entry.version[:2] == version[:2])
 
+    def latest_written(self) -> float | None:
+        """Of the files that it knows, in UTC."""
+        return max((each.version.changed_ns / 1e9 for each in self._entries.values()), default=None)
+
     def begun_at(self, path: Path) -> float | None:
         """The file's start, if some of it has been judged. Another of the same name has not."""
         entry = self._entries.get(path)

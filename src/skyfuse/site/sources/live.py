@@ -1,5 +1,6 @@
 """A stream, standard input or a device. One that fails is tried again, for ever."""
 
+import math
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +12,7 @@ import av
 from skyfuse.read.media import BARE_STREAMS, bare_rate, frame_rate, moves
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
+from skyfuse.site.sources import snapshots
 from skyfuse.site.sources.footage import Footage
 from skyfuse.site.sources.live_track import LiveTrack
 from skyfuse.site.sources.opening import JPEGS, open_live
@@ -20,6 +22,10 @@ from skyfuse.site.sources.source import Feed, in_thread
 from skyfuse.vocabulary import RecordingError
 
 LONGEST_PAUSE_S = GONE_S = 30.0
+GOOD_SPELL_S = 3.0
+"""After a connection that delivered for this long, the pauses start again from the shortest."""
+KEY_FRAME_S = 600.0
+"""Packets that give no picture are borne this long: a new connection would only wait anew."""
 LISTENING_S, FAST_S = 0.4, 8.0
 """A stream that brings this much in its first moment is a recording, and not a buffer's worth."""
 _GATHERED_BYTES = 2**14
@@ -36,8 +42,14 @@ class _Arrival(NamedTuple):
 class Live:
     def __init__(self, feed: Feed) -> None:
         self._feed, self._tracks = feed, list[LiveTrack]()
+        self._connected = self._tracks
+        """Those of the latest connection, which may still be decoded after it has ended."""
         self._opening: float | None = None
         self._by_arrival = False
+        self._delivered = -math.inf
+        """Until when the last connection was alive."""
+        self._vitals = {each: feed.vitals(f"{each} vitals") for each in ("picture", "sound")}
+        """They outlast a connection, since a new one uncovers no lens."""
 
     def run(self) -> bool:
         """Returns only if the source can end: whether it did so without a fault."""
@@ -60,7 +72,7 @@ class Live:
             feed.health.reset(feed.name, Condition("down", cause))
             if feed.settings.kind == "input":
                 return False
-            lasted = time.monotonic() - began > 2 * LONGEST_PAUSE_S
+            lasted = self._delivered - began >= GOOD_SPELL_S
             time.sleep(pause_s := 1 if lasted else min(2 * pause_s, LONGEST_PAUSE_S))
 
     def tick(self) -> None:
@@ -73,9 +85,14 @@ class Live:
         for track in self._tracks:
             track.tick()
 
+    def _report_link(self) -> None:
+        """Sound that flows says nothing of the picture, so every track must have spoken first."""
+        if all(track.has_reported for track in self._connected):
+            self._feed.health.set(self._feed.name, "link", Condition("ok"))
+
     def _follow(self, file: Any) -> None:
         feed = self._feed
-        self._tracks = tracks = self._choose(file)
+        self._tracks = self._connected = tracks = self._choose(file)
         arrivals = self._arrivals(file, tracks)
         first, is_fast = _listen(arrivals)
         if not first:
@@ -90,7 +107,7 @@ class Live:
         pacers = [Pacer(-origin_s) for _ in tracks]
         try:
             for track, channel in zip(tracks, channels, strict=True):
-                in_thread(partial(track.decode, channel))
+                in_thread(partial(track.decode, channel, self._vitals[track.name]))
             for number, stamp_s, came, packet in chain(first, arrivals):
                 if tracks[number].fault:
                     break
@@ -107,6 +124,7 @@ class Live:
             for channel in channels:
                 channel.judged.wait()
             footage.close()
+            self._delivered = tracks[0].pulse.heard
         for fault in (track.fault for track in tracks if track.fault):
             raise fault
 
@@ -127,7 +145,7 @@ class Live:
             if fps and form in _UNTIMED:
                 fps, origin = bare_rate(stream, form, feed.settings.rate)
                 self._by_arrival = origin == "assumed"
-            tracks.append(LiveTrack(feed, stream, fps, form in BARE_STREAMS))
+            tracks.append(LiveTrack(feed, stream, fps, form in BARE_STREAMS, self._report_link))
         if not tracks:
             raise RecordingError("it has no track that can be judged")
         return tracks
@@ -137,12 +155,10 @@ class Live:
         numbers = {track.stream.index: number for number, track in enumerate(tracks)}
         counted = file.format.name in (*_UNTIMED, "alsa")
         next_s = [0.0] * len(tracks)
-        packets = file.demux()
-        for packet in _gathered(packets) if file.format.name == "alsa" else packets:
-            # Other tracks can keep a connection alive whose picture has stopped.
+        for packet in self._packets(file):
             came = time.monotonic()
-            if self._feed.settings.kind != "input" and came - tracks[0].pulse.heard > GONE_S:
-                raise RecordingError(f"no {tracks[0].name} came for {GONE_S:g} s")
+            if self._feed.settings.kind != "input":
+                _check_alive(tracks[0], came)
             if not packet.size or packet.stream_index not in numbers:
                 continue
             track, tick_s = tracks[number := numbers[packet.stream_index]], float(packet.time_base)
@@ -154,6 +170,38 @@ class Live:
             track.pulse.came(came)
             yield _Arrival(number, stamp_s, came, packet)
 
+    def _packets(self, file: Any) -> Iterator[Any]:
+        if file.format.name == "alsa":
+            return _gathered(file.demux())
+        if self._feed.settings.kind == "stream" and file.format.name in (JPEGS, "mjpeg"):
+            return self._jpegs(file.demux())
+        return iter(file.demux())
+
+    def _jpegs(self, packets: Iterator[Any]) -> Iterator[Any]:
+        """An answer that holds only one picture is a snapshot."""
+        count = 0
+        for packet in snapshots.to_the_close(packets):
+            count += 1
+            yield packet
+        if count == 1:
+            self._by_arrival = True
+            for picture in snapshots.pictures(self._feed.settings, bytes(packet)):
+                yield _packet_like(packet, picture)
+
+
+def _check_alive(track: LiveTrack, now: float) -> None:
+    """Other tracks can keep a connection alive whose picture has stopped."""
+    if now - track.pulse.latest > GONE_S:
+        raise RecordingError(f"no {track.name} came for {GONE_S:g} s")
+    if now - track.pulse.heard > (KEY_FRAME_S if track.fps else GONE_S):
+        raise RecordingError(track.why_silent())
+
+
+def _packet_like(other: Any, data: bytes) -> Any:
+    packet = av.Packet(data)
+    packet.stream, packet.time_base, packet.is_keyframe = other.stream, other.time_base, True
+    return packet
+
 
 def _gathered(packets: Iterator[Any]) -> Iterator[Any]:
     """A sound card delivers a few samples at a time."""
@@ -161,9 +209,8 @@ def _gathered(packets: Iterator[Any]) -> Iterator[Any]:
     for packet in packets:
         held.extend(packet)
         if len(held) >= _GATHERED_BYTES:
-            whole, held = av.Packet(bytes(held)), bytearray()
-            whole.stream, whole.time_base, whole.is_keyframe = packet.stream, packet.time_base, True
-            yield whole
+            yield _packet_like(packet, bytes(held))
+            held = bytearray()
 
 
 def _listen(arrivals: Iterator[_Arrival]) -> tuple[list[_Arrival], bool]:

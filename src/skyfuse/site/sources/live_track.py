@@ -1,31 +1,35 @@
 """One track of a live connection: its packets wait here, and are decoded in a thread."""
 
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
 import av
 
 from skyfuse.read import Source, limits
-from skyfuse.read.decoding import Decoder
+from skyfuse.read.decoding import Decoder, Frames
 from skyfuse.read.sound import DecodedSound
 from skyfuse.read.video import DecodedVideo
+from skyfuse.sensors.windows import WINDOW_S
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Channel
 from skyfuse.site.sources.pulse import SILENT_S, Pulse
 from skyfuse.site.sources.source import BLOCK_S, Feed, Shedder
-from skyfuse.site.vitals import Vitals
+from skyfuse.site.vitals.vitals import Vitals
 from skyfuse.vocabulary import CAMERAS
 
 AHEAD_S, MOST_BYTES = 3.0, 2**28
 
 
 class LiveTrack:
-    def __init__(self, feed: Feed, stream: Any, fps: float | None, bare: bool) -> None:
-        """Sound has no `fps`."""
+    def __init__(
+        self, feed: Feed, stream: Any, fps: float | None, bare: bool, reported: Callable[[], None]
+    ) -> None:
+        """Sound has no `fps`. `reported` is called each time that it has reported its health."""
         self.unordered = bare and bool(stream.codec_context.has_b_frames)
         """Whether its stamps follow the order of decoding, which is not that of showing."""
         self.stream, self.fps, self.name = stream, fps, "picture" if fps else "sound"
@@ -34,6 +38,10 @@ class LiveTrack:
         self._feed, self._changed = feed, threading.Condition()
         self._packets: deque[tuple[float, float, Any]] = deque()
         self._bytes, self._idle, self._closed = 0, True, False
+        self.has_reported, self._reported = False, reported
+        self._key_s = self._shown_s = -math.inf
+        """The times of the latest key frame that came, and of the latest frame that was decoded."""
+        self._too_slow = self._discarding = False
 
     def has_more(self) -> bool:
         return bool(self._packets) or not self._idle
@@ -47,6 +55,8 @@ class LiveTrack:
                 self._changed.wait(0.1)
             self._packets.append((time_s, time.monotonic(), packet))
             self._bytes += packet.size
+            if packet.is_keyframe or not self.fps:
+                self._key_s = time_s
             while self._bytes > MOST_BYTES:
                 self._bytes -= self._packets.popleft()[2].size
             if self._idle:
@@ -56,18 +66,26 @@ class LiveTrack:
         with self._changed:
             if self.pulse.is_silent(time.monotonic()) and not self._closed:
                 self._delivers = False
-                missing = Condition("down", f"no {self.name} came for {SILENT_S:g} s")
-                self._feed.health.set(self._feed.name, self.name, missing)
+                self._report(Condition("down", self.why_silent()))
+
+    def why_silent(self) -> str:
+        if time.monotonic() - self.pulse.latest < SILENT_S:
+            if self._too_slow:
+                return f"its pictures come over {WINDOW_S:g} s apart, too seldom to follow a target"
+            if self._key_s == -math.inf and self.fps:
+                return "it has sent no key frame yet: set the camera to send one every few seconds"
+        return f"no {self.name} came for {SILENT_S:g} s"
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
 
-    def decode(self, channel: Channel) -> None:
+    def decode(self, channel: Channel, vitals: Vitals) -> None:
         try:
-            if source := self._source(channel):
-                self._feed.pour(channel, source, Vitals(), self._hear)
+            vitals.resume(channel.take.began)
+            if source := self._source(channel, vitals):
+                self._feed.pour(channel, source, vitals, self._hear)
         # Whatever it is, the connection is reported as down and made again.
         except Exception as error:
             self.fault = error
@@ -75,8 +93,8 @@ class LiveTrack:
             self.close()
             self._feed.inbox.close(channel)
 
-    def _source(self, channel: Channel) -> Source | None:
-        frames = Decoder(self.stream, 0.0, self.fps, self.unordered).frames(self._taken(channel))
+    def _source(self, channel: Channel, vitals: Vitals) -> Source | None:
+        frames = self._frames(channel, vitals)
         if (first := next(frames, None)) is None:
             return None
         if not self.fps:
@@ -87,17 +105,34 @@ class LiveTrack:
         camera = sensor if sensor in CAMERAS else None
         return DecodedVideo(lambda: chain([first], frames), [first[1]], *facts, camera)
 
+    def _frames(self, channel: Channel, vitals: Vitals) -> Frames:
+        decoder = Decoder(self.stream, 0.0, self.fps, self.unordered)
+        for time_s, frame in decoder.frames(self._taken(channel)):
+            # A window must hold two pictures for anything to be found in it.
+            apart_s, self._shown_s = time_s - self._shown_s, time_s
+            self._too_slow = bool(self.fps) and WINDOW_S < apart_s < math.inf
+            if self.fps and frame.key_frame:
+                vitals.key_frames_s.append(time_s)
+            if not self._discarding:
+                yield time_s, frame
+
     def _hear(self, block: object) -> bool:
         with self._changed:
+            if self._too_slow:
+                return True
             self.pulse.decoded()
             if not (self._delivers or self.pulse.is_silent(time.monotonic())):
                 self._delivers = True
-                self._feed.health.set(self._feed.name, self.name, None)
-                self._feed.health.set(self._feed.name, "link", Condition("ok"))
+                self._report(None)
         return True
 
+    def _report(self, condition: Condition | None) -> None:
+        self._feed.health.set(self._feed.name, self.name, condition)
+        self.has_reported = True
+        self._reported()
+
     def _taken(self, channel: Channel) -> Iterator[Any]:
-        shedder = Shedder(self._feed)
+        shedder, dropped = Shedder(self._feed), False
         while True:
             with self._changed:
                 self._idle = True
@@ -110,8 +145,12 @@ class LiveTrack:
                 if not self._packets or self._packets[-1][0] - time_s < AHEAD_S / 2:
                     self._changed.notify_all()
             late_s = min(time.monotonic() - came, channel.take.now_s - time_s)
-            if shedder.keeps(time_s, late_s, packet.is_keyframe or not self.fps):
-                yield packet
-            else:
+            can_decode = packet.is_keyframe or not (self.fps and dropped)
+            self._discarding = not shedder.keeps(time_s, late_s, can_decode)
+            # Until a key frame is in sight, what is shed is still decoded: the rest builds on it.
+            dropped = self._discarding and (time_s < self._key_s or not can_decode)
+            if self._discarding:
                 self.pulse.decoded()
+            if not dropped:
+                yield packet
         yield av.Packet()

@@ -1,12 +1,8 @@
 """Opens a stream, standard input or a device with FFmpeg's libraries."""
 
-import ctypes
-import os
+import errno
 import ssl
 import sys
-import sysconfig
-from functools import cache
-from pathlib import Path
 
 import av
 from av.container import InputContainer
@@ -15,6 +11,7 @@ from skyfuse.read import limits
 from skyfuse.read.media import FORMATS, NO_FPS
 from skyfuse.site.addresses import device_of
 from skyfuse.site.settings import SourceSettings
+from skyfuse.site.sources.alsa import microphone
 from skyfuse.site.sources.pulse import SILENT_S
 
 OPENING_S = 15.0
@@ -29,43 +26,72 @@ _DEVICES = {
     ("win32", "mic"): ("dshow", "audio={}", ""),
     ("win32", "camera"): ("dshow", "video={}", ""),
 }
-_QUIET = ctypes.CFUNCTYPE(None)(lambda: None)
-
-
-@cache
-def _prepare_alsa() -> None:
-    """PyAV brings its own ALSA library, which would look for its files where it was built."""
-    folders = (f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}", "/usr/lib64", "/usr/lib")
-    plugins = [Path(each, "alsa-lib") for each in folders]
-    os.environ.setdefault("ALSA_CONFIG_DIR", "/usr/share/alsa")
-    os.environ.setdefault("ALSA_PLUGIN_DIR", str(next(filter(Path.is_dir, plugins), plugins[-1])))
-    # It would also write a line to standard error for each attempt on an absent microphone.
-    ctypes.CDLL(av._core.__file__).snd_lib_error_set_handler(_QUIET)
+_UDP_BUFFER_BYTES = 2**22
+"""A key frame comes in one burst, and what does not fit is lost."""
+_WHATEVER_THE_TRANSPORT = (
+    av.HTTPUnauthorizedError,
+    av.HTTPForbiddenError,
+    av.HTTPNotFoundError,
+    ConnectionRefusedError,
+)
 
 
 def open_live(settings: SourceSettings) -> InputContainer:
     """Its errors quote the address, so only their `strerror` may be shown."""
-    address, form, timeout = settings.address, None, None
+    address = settings.address
     options = {"framerate": str(NO_FPS), "format_whitelist": FORMATS}
     if settings.kind == "stream":
-        timeout, options["protocol_whitelist"] = (OPENING_S, SILENT_S), _NETWORK
-        options |= {"format_whitelist": f"{FORMATS},rtsp,hls,{JPEGS}", "rtsp_transport": "tcp"}
-        options["tls_verify"] = str(int(settings.verify_tls))
-        if trusted := ssl.get_default_verify_paths().cafile:
-            options["ca_file"] = trusted
-    elif settings.kind == "input":
-        # Unlike `pipe:`, `fd:` can seek in a file that the shell has redirected.
-        address = "fd:" if address == "-" else f"file:{address}"
+        options["format_whitelist"] += f",rtsp,hls,{JPEGS}"
+        return _open_stream(settings, options)
+    if settings.kind == "input":
         options["protocol_whitelist"] = "fd,file"
         options["format_whitelist"] += f",{JPEGS}"
-    else:
-        kind, name = device_of(address)
-        form, pattern, usual = _DEVICES[sys.platform, kind]
-        address, options = pattern.format(name or usual), {}
-        if form == "alsa":
-            _prepare_alsa()
-        if kind == "camera" and settings.rate:
-            options["framerate"] = f"{settings.rate:g}"
+        # Unlike `pipe:`, `fd:` can seek in a file that the shell has redirected.
+        return _open("fd:" if address == "-" else f"file:{address}", None, options)
+    kind, name = device_of(address)
+    form, pattern, usual = _DEVICES[sys.platform, kind]
+    address, options = pattern.format(name or usual), {}
+    if form == "alsa":
+        address, channels = microphone(address)
+        options["ch_layout"] = f"{channels}C"
+    if kind == "camera" and settings.rate:
+        options["framerate"] = f"{settings.rate:g}"
+    return _open(address, form, options)
+
+
+def open_url(settings: SourceSettings, form: str | None, options: dict[str, str]) -> InputContainer:
+    options = options | {"protocol_whitelist": _NETWORK, "tls_verify": f"{settings.verify_tls:d}"}
+    if trusted := ssl.get_default_verify_paths().cafile:
+        options["ca_file"] = trusted
+    # By this ending, FFmpeg would take it for one of a series of files. A fragment is never sent.
+    fragment = "#" if settings.address.lower().endswith((".jpg", ".jpeg")) else ""
+    return _open(settings.address + fragment, form, options, (OPENING_S, SILENT_S))
+
+
+def _open_stream(settings: SourceSettings, options: dict[str, str]) -> InputContainer:
+    """RTSP goes over TCP if it can, which loses nothing. RTSPS never leaves its encrypted link.
+
+    FFmpeg's own `prefer_tcp` turns to UDP only on status 461, and cameras refuse in other ways too.
+    """
+    try:
+        return open_url(settings, None, options | {"rtsp_transport": "tcp"})
+    except av.FFmpegError as refusal:
+        is_rtsp = settings.address.lower().startswith("rtsp:")
+        if not is_rtsp or isinstance(refusal, _WHATEVER_THE_TRANSPORT):
+            raise
+        udp = {"rtsp_transport": "udp", "buffer_size": str(_UDP_BUFFER_BYTES)}
+        try:
+            return open_url(settings, None, options | udp)
+        except av.FFmpegError as error:
+            raise (error if refusal.errno == errno.EPROTONOSUPPORT else refusal) from None
+
+
+def _open(
+    address: str,
+    form: str | None,
+    options: dict[str, str],
+    timeout: tuple[float, float] | None = None,
+) -> InputContainer:
     return av.open(
         address,
         format=form,

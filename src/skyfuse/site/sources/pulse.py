@@ -11,14 +11,15 @@ class Pulse:
     """
 
     def __init__(self, now: float) -> None:
-        self.heard = self._came = self._fed = self._doubted_until = now
+        self.heard = self.latest = self._fed = self._doubted_until = now
+        """`heard` is when it last gave something to judge, and `latest` any packet."""
 
     def came(self, now: float) -> None:
-        if now - self._came >= SILENT_S:
+        if now - self.latest >= SILENT_S:
             self._doubted_until = now + STEADY_S
         elif now >= self._doubted_until:
             self._fed = now
-        self._came = now
+        self.latest = now
 
     def decoded(self) -> None:
         self.heard = self._fed

@@ -1,15 +1,17 @@
 """What every kind of source does: it pours its tracks into its sky."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from skyfuse.engine.runtime import Runtime
 from skyfuse.read import Block, Source, Video
 from skyfuse.site.health import Condition, Health
 from skyfuse.site.inbox import Channel, Inbox
 from skyfuse.site.settings import SourceSettings
-from skyfuse.site.vitals import Vitals
+from skyfuse.site.vitals.vitals import Vitals
 
 BLOCK_S = 0.2
 """Sound goes in short blocks, so that it is never far ahead of the picture."""
@@ -30,19 +32,20 @@ class Feed:
     def wants(self, is_picture: bool) -> bool:
         return self.settings.sensor != "audio" if is_picture else self.settings.sound
 
+    def vitals(self, part: object, lasts_s: float = math.inf) -> Vitals:
+        """For the track that is this part of the source's health."""
+        return Vitals(partial(self.health.set, self.name, part, lasts_s=lasts_s))
+
     def pour(
-        self, channel: Channel, source: Source, vitals: Vitals, keep: Callable[[Block], bool]
+        self, channel: Channel, source: Source, vitals: Vitals | None, keep: Callable[[Block], bool]
     ) -> None:
         """`keep` sees each block, and may drop it."""
         channel.source, front_end = source, self.runtime.info.features.front_end(source.sensor)
         if isinstance(source, Video):
             source.stills = channel.stills
         for block in _short(front_end.read(source), front_end.rate):
-            if source.sensor != "radar":
-                before = vitals.condition
+            if vitals and source.sensor != "radar":
                 vitals.add(block)
-                if vitals.condition != before:
-                    self.health.set(self.name, channel.number, vitals.condition)
             if keep(block):
                 self.inbox.put(channel, block, front_end.rate)
 
@@ -58,6 +61,7 @@ class Shedder:
             self._shedding, self._resumed_s = False, time_s
         elif not self._shedding and late_s > LATE_S and time_s - self._resumed_s > STRETCH_S:
             self._shedding = True
+        if self._shedding:
             behind = Condition("behind", "judging cannot keep up, so parts of it are dropped")
             self._feed.health.set(self._feed.name, "pace", behind, BEHIND_FOR_S)
         return not self._shedding

@@ -1,0 +1,1 @@
+"""Notices a sensor that delivers, but senses nothing."""
