@@ -13,6 +13,7 @@ from skyfuse.site.store.export import export_reviewed
 from skyfuse.site.store.labelled import reviewed_clips
 from skyfuse.site.store.sources import masking, noting
 from skyfuse.site.store.store import open_store
+from skyfuse.site.teach.material import from_folder
 from stand_in import CLASSES
 from watching import skyfuse
 
@@ -57,6 +58,9 @@ def test_a_gap_is_neither_exported_nor_taught(judged, tmp_path, lost_s):
     track["boxes"] = [box for box in track["boxes"] if not 1 < box[0] < 1 + lost_s - 0.01]
     database.write(saving(event), ("INSERT INTO reviews VALUES (?, 'drone', 0)", [event.id]))
     export_reviewed(database, tmp_path / "own", print)
+    assert {item.group for item in from_folder(tmp_path / "own", CLASSES, print).items} == {
+        event.id
+    }
     for found in (reviewed_clips(database, print), find_labelled(tmp_path / "own", CLASSES)[0]):
         (video,) = (each for each in found if each.marks.frames)
         times_s = video.marks.timed("drone", open_as_one(video.path)).times_s

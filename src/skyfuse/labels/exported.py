@@ -19,3 +19,8 @@ def exported_scene(path: PurePosixPath) -> str:
     found = _FOLDERS.search(str(path))
     # `predict --store` names a sky after its recording's folder, which may be named by the day.
     return re.sub(r"20\d\d[01]\d[0-3]\d$", "", found[1]) if found else ""
+
+
+def exported_event(path: PurePosixPath) -> str:
+    """The id of the event that an exported clip is of, or else ""."""
+    return path.stem.rpartition("-")[0] if exported_scene(path) else ""

@@ -44,7 +44,8 @@ class _Span(BaseModel):
 
 
 def is_label_studio(text: str) -> bool:
-    if '"result"' in text and '"data"' in text and '"categories"' not in text:
+    is_coco = '"categories"' in text and '"from_name"' not in text
+    if '"result"' in text and '"data"' in text and not is_coco:
         return True
     is_list = text.lstrip("\ufeff \t\r\n").startswith("[")
     return is_list and any(f'"{key}"' in text for key in ("annotation_id", "sequence", "labels"))

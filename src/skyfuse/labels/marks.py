@@ -42,7 +42,7 @@ class Marks:
             best = max(known, key=lambda each: (each == DRONE, flying.count(each)), default="")
             return best or (BACKGROUND if BACKGROUND in named and not flying else "")
         if flying and (declared == BACKGROUND or not {declared, ""} & set(flying)):
-            marked = " and ".join(sorted({each or "a flyer" for each in flying}))
+            marked = " and ".join(sorted({each or "a target" for each in flying}))
             raise ValueError(f"it is filed as {declared}, but its label files mark {marked}")
         return declared
 

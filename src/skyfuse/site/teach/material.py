@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from skyfuse.files import file_digest
+from skyfuse.labels.exported import exported_event
 from skyfuse.labels.faults import raise_if_any
 from skyfuse.labels.folders import Labelled, find_labelled
 from skyfuse.labels.marks import Marks
@@ -76,10 +77,11 @@ def from_folder(
     faults = []
     for each in sorted(found, key=lambda each: (each.entry.scene, each.entry.recording)):
         entry, content = each.entry, file_digest(each.path)
-        named = camera_suggested(PurePosixPath(entry.recording)) or ""
+        name = PurePosixPath(entry.recording)
+        named, event = camera_suggested(name) or "", entry.event or exported_event(name)
         each = each._replace(entry=replace(entry, sensor=entry.sensor or named))
         # A long recording's stretches are held out one by one, or it could not be tried at all.
-        group = entry.event or cut_from(entry.recording) or content * (each.marks == Marks())
+        group = event or cut_from(entry.recording) or content * (each.marks == Marks())
         key = content + "#audio" * entry.recording.endswith("#audio")
         first = items.setdefault(key, Item(each, key, group)).recording
         if first.entry.label != entry.label:

@@ -72,11 +72,12 @@ class Verdict:
         advice = "Use the new model: it did better."
         if objection := self._objection():
             advice = f"Keep the model that you have: the new one {objection}."
+        examples = f"{len(self.labels)} example{'s' * (len(self.labels) != 1)}"
         lines = [
-            f"On {len(self.labels)} examples, each held out from the model that judged it:",
+            f"On {examples}, each held out from the model that judged it:",
             f"  false alarms  {before.false_alarms} before, {after.false_alarms} after",
             f"  misses        {before.misses} before, {after.misses} after",
-            f"False alarms remain on {after.false_alarms} of the {len(self.labels)} examples."
+            f"False alarms remain on {after.false_alarms} of the {examples}."
             if after.false_alarms
             else "No false alarms remain on these examples.",
             self._references(),
