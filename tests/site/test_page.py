@@ -43,8 +43,8 @@ def filled(clips, tmp_path_factory):
     database, picture = Database(store, create=False), next(store.glob("snapshots/*T20*"))
     camera = {"picture": picture.read_bytes(), "pictured": 1e9, "is_camera": True}
     fixed = json.dumps([[[0, 0.9], [1, 0.9], [1, 1], [0, 1]]])
-    database.write(noting("roof", state="ok", fixed_masks=fixed, **camera))
-    database.write(noting(MARKUP, state="down", detail=MARKUP))
+    database.write(noting("roof", listed=True, fixed_masks=fixed, **camera))
+    database.write(noting(MARKUP, listed=True))
     return store
 
 

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from alerting import running, site_file
 from skyfuse.cli import main
+from skyfuse.site import upkeep
 from skyfuse.site.cameras import camera_of
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store import status
@@ -94,3 +95,11 @@ def test_a_watch_that_cannot_write_reads_as_stale_elsewhere(tmp_path, monkeypatc
             site.announce("a")
             until(lambda: status.stored_status(database).stale)
         until(lambda: not status.stored_status(database).stale)
+
+
+def test_a_watch_that_hangs_says_so_on_its_own_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "STALE_S", 1)
+    with running(site_file(tmp_path)) as site:
+        with site.service._alerts._lock:
+            until(lambda: site.service.status().stale)
+        until(lambda: not site.service.status().stale)

@@ -98,6 +98,7 @@ class Service:
                 each.tick()
             self._health.expire()
             self._alerts.tick()
+            self._upkeep.checked = time.monotonic()
             time.sleep(TICK_S)
 
         stop.set()

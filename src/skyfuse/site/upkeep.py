@@ -13,7 +13,7 @@ from skyfuse.site.settings import Site
 from skyfuse.site.sky import Sky
 from skyfuse.site.store.queued import QueuedStore
 from skyfuse.site.store.sources import claiming_masks, drawn_masks, is_looked_at, noting
-from skyfuse.site.store.status import Status, touch
+from skyfuse.site.store.status import STALE_S, Status, touch
 from skyfuse.site.views import Views
 
 EVERY_S = 1.0
@@ -29,15 +29,17 @@ class Upkeep:
         self._site, self._store, self._health, self._models = site, store, health, models
         self._cameras = {name: camera_of(name, own, is_named) for name, own in site.sources.items()}
         self._began, self._saved = time.time(), Status({}, "", None)
+        self.checked = time.monotonic()
+        """When the watch last checked its sources' health."""
         self.views = Views({name: source.masks for name, source in site.sources.items()})
         self._read_views()
-        store.write(("UPDATE sources SET state = NULL", []))
+        store.write(("UPDATE sources SET listed = 0", []))
         for name, source in site.sources.items():
             camera, path = self._cameras[name], path_of(source)
             facts = {"camera": camera, "path": path and bytes(path), "sky": source.sky}
             store.write(
                 claiming_masks(name, camera),
-                noting(name, state="starting", fixed_masks=json.dumps(source.masks), **facts),
+                noting(name, listed=True, fixed_masks=json.dumps(source.masks), **facts),
             )
         self._save_status()
 
@@ -47,7 +49,8 @@ class Upkeep:
             name: {"state": condition.state, "detail": printable(condition.detail), "since": since}
             for name, (condition, since) in self._health.states().items()
         }
-        return Status(health, self._models.name, self._models.refusal)
+        stale = time.monotonic() - self.checked > STALE_S
+        return Status(health, self._models.name, self._models.refusal, stale)
 
     def tick(self, skies: Sequence[Sky]) -> None:
         self._read_views()
@@ -56,7 +59,7 @@ class Upkeep:
             picture = noting(name, picture=jpeg, pictured=time.time(), is_camera=is_camera)
             self._store.write(picture, key=("picture", name))
         self._save_status()
-        if self._store.wait(EVERY_S):
+        if not self._saved.stale and self._store.wait(EVERY_S):
             with suppress(OSError):
                 touch(self._store.folder)
 

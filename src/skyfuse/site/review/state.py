@@ -58,7 +58,7 @@ class StateReader:
         database, models = self._database, Models(self._database)
         self._tutor.check(database)
         return {
-            "sources": [each for each in known_sources(database) if each["state"]],
+            "sources": [each for each in known_sources(database) if each["listed"]],
             "models": [choice.name for choice in models.history()[:2]],
             "set_aside": [{"number": own.number, "name": own.name} for own in models.set_aside()],
             "reviewed": database.rows("SELECT count(*) FROM reviews")[0][0],
@@ -78,7 +78,7 @@ def _split(
     known = {each["name"]: each for each in stored}
     sources, others = [], []
     for name in sorted(health or known):
-        own = {"name": name, **health.get(name, {})}
+        own = {"name": name, **health.get(name, {"state": "not watched"})}
         if name.startswith("(") and name not in known:
             others.append(own)
         else:

@@ -53,10 +53,15 @@ MIGRATIONS = [
     -- Until a watch names a source's camera, its masks are under the source's name.
     CREATE TABLE masks (camera TEXT PRIMARY KEY, areas TEXT NOT NULL);
     INSERT INTO masks SELECT name, masks FROM sources WHERE masks != '[]';
-    ALTER TABLE sources DROP COLUMN masks;
-    ALTER TABLE sources ADD COLUMN camera TEXT;
-    ALTER TABLE sources ADD COLUMN path BLOB;
-    ALTER TABLE sources ADD COLUMN sky TEXT;
+    ALTER TABLE sources RENAME TO earlier_sources;
+    -- Those of the last watch are listed.
+    CREATE TABLE sources (
+        name TEXT PRIMARY KEY, listed INTEGER NOT NULL DEFAULT 0, camera TEXT, path BLOB, sky TEXT,
+        pictured REAL, is_camera INTEGER, fixed_masks TEXT NOT NULL DEFAULT '[]', picture BLOB
+    );
+    INSERT INTO sources (name, listed, pictured, is_camera, fixed_masks, picture)
+        SELECT name, state NOT NULL, pictured, is_camera, fixed_masks, picture FROM earlier_sources;
+    DROP TABLE earlier_sources;
     ALTER TABLE models ADD COLUMN set_aside INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE media ADD COLUMN spared INTEGER NOT NULL DEFAULT 0;
     -- Events whose alert waits for a cool-down to end.

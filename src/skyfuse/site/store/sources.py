@@ -1,14 +1,12 @@
-"""What the store knows of each source: its last health and picture, and the masks drawn on it."""
+"""What the store knows of each source: its last picture, and the masks drawn on it."""
 
 import json
 import os
-import sqlite3
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skyfuse.site.store.database import Database, Statement, stating
+from skyfuse.site.store.database import Database, Statement
 
 LOOK_S = 20.0
 Areas = list[list[tuple[float, float]]]
@@ -24,21 +22,15 @@ def noting(source: str, **values: Any) -> Statement:
     )
 
 
-def note_look(database: Database) -> None:
-    """Someone has the page open, so the watch keeps its pictures fresh."""
-    if not is_looked_at(database, LOOK_S / 2):
-        with suppress(sqlite3.OperationalError):
-            database.write(stating("looked at", str(time.time())))
-
-
 def is_looked_at(database: Database, within_s: float = LOOK_S) -> bool:
+    """Whether someone has the page open."""
     return abs(time.time() - float(database.fact("looked at") or 0)) < within_s
 
 
 def known_sources(database: Database) -> list[dict[str, Any]]:
     """`masks` are those that were drawn, and `fixed_masks` those of the site file."""
     rows = database.rows(
-        "SELECT name, state, detail, since, pictured, is_camera, fixed_masks, "
+        "SELECT name, listed, pictured, is_camera, fixed_masks, "
         "coalesce(s.camera, name) AS camera, coalesce(areas, '[]') AS masks FROM sources s "
         "LEFT JOIN masks m ON m.camera = coalesce(s.camera, name) ORDER BY name"
     )
@@ -67,9 +59,7 @@ def drawn_masks(database: Database, cameras: dict[str, str]) -> dict[str, Areas]
 
 def masks_for(database: Database, name: str, path: Path) -> Areas:
     """All masks of the source that is this file or its nearest folder, or else has this name."""
-    rows = database.rows(
-        "SELECT path, name FROM sources WHERE path NOT NULL ORDER BY state NOT NULL"
-    )
+    rows = database.rows("SELECT path, name FROM sources WHERE path NOT NULL ORDER BY listed")
     owners, whole = {Path(os.fsdecode(own)): source for own, source in rows}, path.resolve()
     name = next((owners[each] for each in (whole, *whole.parents) if each in owners), name)
     sources = (each for each in known_sources(database) if each["name"] == name)
