@@ -28,10 +28,10 @@ def judged(clips, tmp_path_factory):
         (folder / name).mkdir(parents=True)
         shutil.copy(clips / "drone.mp4", folder / name)
     open_store(folder / "store").database.write(
-        noting("drawn", state="ok"),
+        noting("drawn", listed=True),
         masking("drawn", EVERYTHING),
         noting("roof", path=bytes(folder / "fixed"), fixed_masks=json.dumps(EVERYTHING)),
-        noting("corner", state="ok"),
+        noting("corner", listed=True),
         masking("corner", CORNER),
     )
     printed = skyfuse("predict", folder, "--store", folder / "store", "--json", check=True).stdout
