@@ -123,6 +123,9 @@ def test_home_assistant_follows_a_renamed_source_and_another_prefix(tmp_path, br
     assert [topic for topic in kept if "gate" in topic or "homeassistant" in topic] == [foreign]
     assert kept["skyfuse/sky/north/snapshot"] == JPEG
     assert last["force_update"] is True
+    fault = json.loads(kept["home/ha/binary_sensor/skyfuse/source_north/config"])["value_template"]
+    lines = {}, {"value_json": {"label": "ok"}}, {"value_json": {"label": "black"}}
+    assert [jinja2.Template(fault).render(line) for line in lines] == ["None", "OFF", "ON"]
     each = json.loads(kept["home/ha/event/skyfuse/alert/config"])
     alert = json.loads(kept["skyfuse/last_alert"])
     said = json.loads(jinja2.Template(each["value_template"]).render(value_json=alert))

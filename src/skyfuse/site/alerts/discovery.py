@@ -12,6 +12,10 @@ BIRTH = "homeassistant/status"
 """Where Home Assistant says that it has started. That is not moved by its discovery prefix."""
 _KINDS = ["event", "fault", "recovery", "test"]
 _AS_EVENT = "{{ dict(value_json, event_type=value_json.kind) | tojson }}"
+# A source's topic is empty from a start until it has a state. None is shown as unknown.
+_AS_PROBLEM = (
+    "{{ None if value_json is undefined else 'OFF' if value_json.label == 'ok' else 'ON' }}"
+)
 
 
 def slug(name: str) -> str:
@@ -77,6 +81,6 @@ def entities(site: Site, settings: MqttSettings) -> Iterator[tuple[str, dict[str
             f"{source} fault",
             source_topic(source),
             device_class="problem",
-            value_template="{{ 'OFF' if value_json.label == 'ok' else 'ON' }}",
+            value_template=_AS_PROBLEM,
             json_attributes_topic=f"{base}/{source_topic(source)}",
         )
