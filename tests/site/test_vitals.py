@@ -29,6 +29,7 @@ GROUND = np.arange(SHAPE[0])[:, None] > 170 + 14 * texture(6)[0]
 VIEW = np.where(GROUND, 60 + 12 * texture(1) + 12 * texture(4), SKY)
 CLOTH = 90 + 10 * texture(25, 1)
 CLOUDS = SKY - 30 + 25 * texture(7, 2)
+SPECK = cv2.circle(SKY.copy(), (150, 70), 2, 60, -1)
 AIRCRAFT = cv2.rectangle(SKY.copy(), (50, 90), (270, 120), 40, -1)
 
 
@@ -98,6 +99,7 @@ def test_a_lens_that_is_out_of_focus_from_the_start_stays_so_through_the_night(t
         pytest.param([(70, lambda s: np.roll(CLOUDS, round(s / 4), 1))], id="slow clouds"),
         pytest.param([(10, AIRCRAFT), (25, SKY)], id="a large target leaves"),
         pytest.param([(10, VIEW), (25, VIEW[::-1])], id="the camera is turned"),
+        pytest.param([(10, VIEW), (25, SPECK)], id="it follows a target into the sky"),
         pytest.param([(10, VIEW), (8, CLOTH), (15, VIEW)], id="a moment's cover"),
     ],
 )

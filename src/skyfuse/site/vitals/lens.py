@@ -49,7 +49,7 @@ class Lens:
         """The first of a run of pictures that are soft, and alike."""
         self._fault: str | None = None
         self._scene = ~MARGINS
-        """The tiles that had no caption when the fault began."""
+        """The tiles that had no caption, and nothing else sharp, when the fault began."""
         self._lost_s = self._soft_s = self._seeing_s = 0
 
     def fault(self, picture: np.ndarray) -> str | None:
@@ -62,7 +62,7 @@ class Lens:
                 self._lost_s = self._soft_s = self._seeing_s = 0
         else:
             self._fault = self._lost_at_once(now) or self._always_soft(now)
-            self._scene = ~_captions(now.sharp)
+            self._scene = ~(_captions(now.sharp) | now.sharp)
         self._recent.append(now)
         return self._fault
 
@@ -107,7 +107,7 @@ class Lens:
         fresh = now.sharp & self._scene
         if self._fault == BLURRED:
             return bool(fresh.sum() > max(0.15 * before.sharp.sum(), 2))
-        return bool(fresh.sum() > 2) or _compare(before, now) is None
+        return bool(fresh.any()) or _compare(before, now) is None
 
 
 def _compare(before: _Detail, now: _Detail) -> str | None:
@@ -124,7 +124,9 @@ def _compare(before: _Detail, now: _Detail) -> str | None:
     fine = np.median(now.fine[landmarks] / before.fine[landmarks])
     likeness, coarse = _likeness(before, now, scene)
     if likeness < _SAME_SCENE:
-        return COVERED if fine < _LOST and still_sharp <= 1 else None
+        # One speck in focus shows that this is the open sky.
+        sees = still_sharp > 1 or (now.sharp & scene & ~before.sharp).any()
+        return COVERED if fine < _LOST and not sees else None
     shades = (each.shade[scene] - each.shade[scene].mean() for each in (before, now))
     broad = min(_regressed(*shades)[1], 1)
     # An encoder drops what fog or darkness has left too faint.
