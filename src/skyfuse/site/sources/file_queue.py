@@ -47,6 +47,8 @@ class FileQueue:
         """
         self.files: dict[Path, Finished] = {}
         self.current: Finished | None = None
+        self.is_filling = False
+        """Whether earlier files are still to be added, so that it must not start."""
         self.worked = time.monotonic()
         """When it last finished a file."""
         self._feed, self._ledger, self._changed = feed, ledger, changed
@@ -57,7 +59,7 @@ class FileQueue:
         while True:
             self._give_way()
             with self._changed:
-                self._changed.wait_for(lambda: self.files)
+                self._changed.wait_for(lambda: self.files and not self.is_filling)
                 self.current = file = self.files.pop(min(self.files.values(), key=_turn).path)
                 is_done = self._ledger.is_done(file.path, file.version)
             if not is_done:

@@ -50,6 +50,8 @@ class Folder:
         """Each file that is not yet judged, and since when it has been as it is."""
         self._coming: set[Path] = set()
         """Those of them that are not known to be backlog."""
+        self._batch_ended = 0.0
+        """The latest end among a batch that is queued in parts."""
         self._named: set[Path] = set()
         self._old_came: dict[str, float] = {}
         self._started = self._active = math.inf
@@ -132,23 +134,25 @@ class Folder:
                     batch.append(
                         Finished(path, version, self._ages.of(path), path == newest, since)
                     )
-            if time.monotonic() > min(due, handed + POLL_S):
-                self._queue(batch)
+            if batch and time.monotonic() > min(due, handed + POLL_S):
+                self._queue(batch, is_last=False)
                 batch, handed = [], time.monotonic()
                 if handed > due:
-                    break
-        self._queue(batch)
+                    return
+        self._queue(batch, is_last=True)
 
-    def _queue(self, batch: list[Finished]) -> None:
+    def _queue(self, batch: list[Finished], is_last: bool) -> None:
         for file in batch:
             if file.age.why_old:
                 self._tell_of_old(file)
             elif file.since > self._started:
-                self._active = max(self._active, file.since)
+                self._active = time.monotonic()
         with self._changed:
             files = [*self._latest.files.values(), *batch]
             fresh = [each.age.ended for each in files if not each.age.why_old]
-            since, self._latest.files = max(fresh, default=0) - LATEST_S, {}
+            ended = max([*fresh, self._batch_ended])
+            since, self._latest.files = ended - LATEST_S, {}
+            self._batch_ended, self._backlog.is_filling = 0 if is_last else ended, not is_last
             for file in files:
                 is_backlog = file.age.why_old or file.age.ended < since
                 (self._backlog if is_backlog else self._latest).files[file.path] = file
