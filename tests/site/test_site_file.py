@@ -1,7 +1,7 @@
 import pytest
-from skyfuse.site.alerts.notify import notifiers
 
 from skyfuse.site.addresses import name_of
+from skyfuse.site.alerts.receivers import receivers_of
 from skyfuse.site.site_file import SiteFile, site_of
 from skyfuse.vocabulary import SkyfuseError
 
@@ -33,7 +33,7 @@ def load(tmp_path, monkeypatch):
         (tmp_path / "site.yaml").write_bytes(text.encode(encoding))
         file = SiteFile(tmp_path / "site.yaml")
         file.check_labels(CLASSES)
-        notifiers(file.site.alerts.notify, lambda n, why: file.error(("alerts", "notify", n), why))
+        receivers_of(file.site.alerts, file.error)
         return file.site
 
     return load

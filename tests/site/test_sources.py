@@ -30,7 +30,7 @@ def patched(line):
     return "-c", f"{imports}\n{line}\nmain()"
 
 
-IMPATIENT = patched("live.GONE_S, pulse.SILENT_S = 9, 7")
+IMPATIENT = patched("live.GONE_S, pulse.SILENT_S = 6, 7")
 
 
 def states(watch):
@@ -83,23 +83,25 @@ def test_a_camera_that_only_serves_snapshots(clips):
 
 
 def test_a_camera_is_not_ok_until_its_first_key_frame_and_is_waited_for(clips):
-    # Its second key frame comes after 13 s, and the first is missed.
-    options = "-c:v libx264 -preset ultrafast -g 195 -sc_threshold 0 -c:a aac -t 22"
-    ffmpeg("-stream_loop 1 -i", clips / "hover.mkv", options, "rare.mp4")
-    requests = []
+    ffmpeg("-stream_loop 9 -i", clips / "hover.mkv", "-c:v copy -c:a aac long.mp4")
+    requests, key_frames = [], []
+
+    def sent(packet):
+        return key_frames or not (packet.stream.type == "video" and packet.is_keyframe)
 
     def serve(request):
         requests.append(request)
-        send_live(request, "rare.mp4", lambda packet: packet.pts > 0)
+        send_live(request, "long.mp4", sent)
 
     with Web(serve) as web:
         web.start()
         with Watch(f"http://{HOST}:{web.port}/a.ts", program=IMPATIENT) as watch:
+            assert "no key frame yet" in watch.next("health")["detail"]
+            key_frames.append(True)
             watch.next("start", "drone")
             assert (states(watch), len(requests)) == (["down", "ok"], 1)
             watch.process.terminate()
             event = watch.next("end", "drone")
-    assert "no key frame yet" in watch.of("health")[0]["detail"]
     assert played(event["clip"]).keys() == {"h264", "aac"}
 
 
