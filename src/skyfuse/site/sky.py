@@ -39,6 +39,7 @@ class Sky:
         self.inbox = Inbox(phase_s)
         self._sources, self._journal, self._views = sources, journal, views
         self._coming: list[tuple[Runtime, str, float]] = []
+        self._shown: set[tuple[str, bool]] = set()
         self._start_with(runtime)
 
     def twin(self) -> "Sky":
@@ -82,13 +83,19 @@ class Sky:
         if block.time_s >= self._reached_s.get(number, -np.inf) - SLIP_S / 2:
             self._reached_s[number] = channel.reached_s
             (witness := self._journal.witnesses[number]).add(block)
-            view = channel.take.source, isinstance(channel.source, Video)
-            wanted = not channel.take.old and self._views.wants_picture(*view)
-            if wanted and (jpeg := witness.latest()):
-                self._views.keep_picture(*view, jpeg)
+            self._show(channel, witness)
             with _TURNS:
                 updates = self._monitor.push(number, *block)
             self._journal.add(updates)
+
+    def _show(self, channel: Channel, witness: Witness) -> None:
+        """Old files give only a first picture, to draw masks on, and so never hide the present."""
+        view = channel.take.source, isinstance(channel.source, Video)
+        if channel.take.old and view in self._shown:
+            return
+        if self._views.wants_picture(*view) and (jpeg := witness.latest()):
+            self._views.keep_picture(*view, jpeg)
+            self._shown.add(view)
 
     def _end(self, channel: Channel) -> None:
         if channel in self._open:
