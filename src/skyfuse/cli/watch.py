@@ -57,8 +57,9 @@ def watch(
 ) -> None:
     """Watch live sensors, keep their events, send alerts, and serve the review page.
 
-    A SOURCE is an RTSP or HTTP address, - for standard input, mic, camera, a folder that a recorder
-    fills, or a file, which is replayed at its own pace.
+    A SOURCE is the RTSP or HTTP address of a stream or a snapshot, - for standard input, mic,
+    camera, a folder that a recorder fills, or a file, which is replayed at its own pace. For a
+    password, write ${NAME} in the address, in single quotes: it is taken from the environment.
     """
     if bool(addresses) == bool(config):
         raise click.UsageError("give sources, or --config, but not both")
