@@ -27,7 +27,7 @@ class Recorder:
 
     def __init__(self, folder, monkeypatch):
         self.now, self._folder, self._came = round(time.time()), folder, {}
-        self._sound = write_sound(folder / "sound.wav", tone(seconds=10, rate=8000), rate=8000)
+        self.sound = write_sound(folder / "sound.wav", tone(seconds=10, rate=8000), rate=8000)
         monkeypatch.setattr(ages, "time", SimpleNamespace(time=lambda: self.now))
         real = Path.stat
 
@@ -44,7 +44,7 @@ class Recorder:
     def write(self, slow_s=0, came_ago_s=0, name=None, **named):
         came = self.now - came_ago_s
         path = self._folder / (name or name_at(came - 10 - slow_s, **named))
-        shutil.copy(self._sound, path)
+        shutil.copy(self.sound, path)
         os.utime(path, (came, came))
         self._came[path] = came
         return path
@@ -95,6 +95,19 @@ def test_a_file_that_came_while_no_watch_ran(recorder, came_ago_s, stopped_ago_s
     path = recorder.write(came_ago_s=came_ago_s)
     recorder.start(stopped_ago_s and recorder.now - stopped_ago_s)
     assert recorder.is_old(path) is old
+
+
+def test_old_metadata_does_not_silence_a_file_that_is_new_by_all_else(recorder, tmp_path):
+    stamp = "-f lavfi -i sine=d=10 -metadata creation_time=2020-03-20T15:13:47Z"
+    ffmpeg(stamp, sound := tmp_path / "sound.mp4")
+    recorder.sound = sound
+    found = [
+        recorder.write(came_ago_s=60, name=n) for n in ("a.mp4", name_at(recorder.now - 70, ".mp4"))
+    ]
+    recorder.start()
+    recorder.now += 5
+    found += [recorder.write(name="b.mp4"), recorder.write(30 * DAY_S, ending=".mp4")]
+    assert [*map(recorder.is_old, found)] == [True, False, False, True]
 
 
 def test_a_clock_that_is_years_slow_shows_in_how_its_files_keep_step(recorder):

@@ -187,13 +187,29 @@ def test_a_damaged_store_stops_no_alert_and_is_kept_beside_what_can_be_read(tmp_
     with running(site_file(tmp_path, **web.notify)) as site:
         site.announce("new")
         detail = site.health("(store)", "damaged")
-    (kept,) = folder.glob("damaged-*")
+    (kept,) = folder.glob("damaged-*.sqlite")
     assert kept.read_bytes() == damaged
     assert kept.name in detail
     assert [post["title"] for post in web.posts] == ["Drone at north", "(store) is damaged"]
     *found, last = ids(folder)
     assert (site.ok, last, len(found)) == (True, "new", 500 - lost)
     assert clips_left(Store(Database(folder, create=False), LIMITS)) == ["reviewed"]
+
+
+def test_a_read_that_outlasts_the_repair_starts_no_other(tmp_path):
+    def reading(database):
+        (tmp_path / "junk").write_bytes(b"\xa5" * 8192)
+        (tmp_path / "junk").replace(tmp_path / "store" / "events.sqlite")
+        try:
+            database.rows("SELECT * FROM events")
+        finally:
+            site.health("(store)", "damaged")
+
+    with running(site_file(tmp_path)) as site:
+        until(lambda: site.store.database.fact("clock") and site.store.database.fact("status"))
+        assert site.store.read(reading) is None
+        site.announce("a")
+    assert (site.ok, len([*tmp_path.glob("store/damaged-*.sqlite")])) == (True, 1)
 
 
 def restored_by_vacuum(old, new):

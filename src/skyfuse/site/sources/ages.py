@@ -37,7 +37,9 @@ class _Arrival:
     began: float
     came: float
     """When it was first and last written to here, by this machine's clock."""
+    written: float
     named: float
+    """The time in its path, or else when it says that it was written."""
     series: str
     dated: tuple[float, float] | None = None
     """Its end by the recorder's clock, and its length."""
@@ -48,7 +50,7 @@ class Ages:
         """`judged_until` is when the last file of an earlier watch was written."""
         now = time.time()
         self._since = min(max(judged_until or now, now - WRONG_CLOCK_S), now - RECENT_S)
-        self._zone, self._scanned = zone, -math.inf
+        self._zone, self._scanned, self._started = zone, -math.inf, now
         self._arrivals: dict[Path, _Arrival] = {}
         self._in_order: list[tuple[str, float, Path]] = []
         self._slow_s: dict[str, float] = {}
@@ -68,7 +70,9 @@ class Ages:
                 came = min(max(came, self._scanned), now)
                 named = rough_start_of(path, status.st_mtime, self._zone)
                 began = known.began if known else came
-                arrivals[path] = _Arrival(version, began, came, named, series_of(path))
+                arrivals[path] = _Arrival(
+                    version, began, came, status.st_mtime, named, series_of(path)
+                )
         self._arrivals, self._in_order, self._scanned = arrivals, [], scanned
 
     def latest_arrival(self) -> float | None:
@@ -88,6 +92,10 @@ class Ages:
         end, length_s = self._dated(path)
         if (late_s := own.came - end) <= WRONG_CLOCK_S:
             return Age(min(end, own.came))
+        # Metadata has the camera's clock, which is more often wrong than the recorder's.
+        has_name = own.named != own.written
+        if own.came - own.named <= WRONG_CLOCK_S and (has_name or own.began >= self._started):
+            return Age(min(own.named + length_s * has_name, own.came))
         if _is_pace_of(own.came - own.began, length_s) or self._keeps_step(path):
             self._slow_s[own.series] = late_s
         if late_s <= (slow_s := self._slow_s.get(own.series, 0)) + RECENT_S:

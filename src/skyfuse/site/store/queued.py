@@ -47,7 +47,9 @@ class QueuedStore(Store):
         self._health, self._warn, self._changed = health, warn, threading.Condition()
         self._waiting: dict[Hashable, _Write] = {}
         self._bytes, self._queued, self._saved, self._closing = 0, 0, 0, False
-        self._damaged = self._checked = self._prune = self._has_lost = False
+        self._checked = self._prune = self._has_lost = False
+        self._repairs, self._damaged = 0, set[int]()
+        """Damage goes by the repairs before it, since a read may outlast its file."""
         self._round_began = self._pruned = time.monotonic()
         self._noted, self._repair_at = -NOTING_S, 0.0
         self.fault: str | None = None
@@ -71,10 +73,12 @@ class QueuedStore(Store):
         self.write(saving(event), key=event.id, name=name)
 
     def read(self, reading: Callable[[Database], T]) -> T | None:
+        repairs = self._repairs
         try:
             return reading(self._reader)
         except (sqlite3.Error, SkyfuseError) as error:
-            self._damaged |= is_damage(error)
+            if is_damage(error):
+                self._damaged.add(repairs)
             return None
 
     def prune(self) -> None:
@@ -140,19 +144,22 @@ class QueuedStore(Store):
                 self._flush_and_prune()
             self._flush()
         except (sqlite3.Error, OSError, SkyfuseError) as error:
-            self._damaged |= is_damage(error)
+            if is_damage(error):
+                self._damaged.add(self._repairs)
             return f"events cannot be saved: {getattr(error, 'strerror', None) or error}"
         return None
 
     def _mend(self) -> None:
-        if not (self._checked or self._damaged):
-            self._damaged = self.database.rows("PRAGMA quick_check(1)")[0][0] != "ok"
+        if not (self._checked or self._repairs in self._damaged):
+            if self.database.rows("PRAGMA quick_check(1)")[0][0] != "ok":
+                self._damaged.add(self._repairs)
             self._round_began, self._checked = time.monotonic(), True
-        if self._damaged:
+        if self._repairs in self._damaged:
             if time.monotonic() < self._repair_at:
                 raise SkyfuseError("its database is damaged, and could not be replaced")
             self._checked, self._repair_at = False, time.monotonic() + PRUNING_S
-            done, self._damaged = repair(self.folder), False
+            done = repair(self.folder)
+            self._repairs += 1
             self._health.set(NAME, "repair", Condition("damaged", done))
 
     def _note_clock(self, last: bool) -> None:
