@@ -97,13 +97,17 @@ def _check_names(database: "Database", labels: Sequence[str], sources: Sequence[
     places |= watched_names(database)
     if unknown := [each for each in sources if each not in places]:
         raise _unknown("--source", unknown[0], places)
-    for model in (Models(database).path(), SHIPPED, None):
-        known = {each.lower() for each in classes}
-        if not (unknown := [each for each in labels if each.lower() not in known]):
-            return
-        with suppress(SkyfuseError):
-            classes |= set(read_model(model)[1].classes if model else ())
-    raise _unknown("--label", unknown[0], classes)
+    for model in (Models(database).path(), SHIPPED):
+        if _lacking(labels, classes):
+            with suppress(SkyfuseError):
+                classes |= set(read_model(model)[1].classes)
+    if unknown := _lacking(labels, classes):
+        raise _unknown("--label", unknown[0], classes)
+
+
+def _lacking(labels: Sequence[str], classes: set[str]) -> list[str]:
+    known = {each.lower() for each in classes}
+    return [each for each in labels if each.lower() not in known]
 
 
 def _unknown(option: str, name: str, known: set[str]) -> click.BadParameter:

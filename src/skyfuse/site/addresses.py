@@ -41,6 +41,13 @@ def device_of(address: str) -> tuple[str, str | None]:
     return match[1] or "camera", match[2] or match[3]
 
 
+def host_and_path(stream: str) -> tuple[str, str]:
+    """Without the login. The path has the query."""
+    url = _URL.match(stream)
+    assert url
+    return url[2], stream[url.end() :]
+
+
 def name_of(address: str) -> str:
     """A stream goes by its host alone: some cameras take their password in the path."""
     if url := _URL.match(address):

@@ -4,9 +4,9 @@ import hashlib
 import re
 from pathlib import Path
 
+from skyfuse.site.addresses import host_and_path
 from skyfuse.site.settings import SourceSettings
 
-_STREAM = re.compile(r"[^/]*//(?:.*@)?([^/?#]*)(.*)", re.S)
 _LOGIN = re.compile(r"(?i)[\w-]*(user|usr|pass|pwd|token|auth|key|sig|secret|expire)[a-z]*=[^&/_]*")
 _ROUNDS = 50_000
 
@@ -16,8 +16,9 @@ def camera_of(name: str, source: SourceSettings, is_named: bool) -> str:
 
     It is a slow hash, since some cameras take their password in the path.
     """
-    if source.kind == "stream" and (match := _STREAM.match(source.address)):
-        parts = name if is_named else match[1].lower(), _LOGIN.sub("", match[2]).strip("/")
+    if source.kind == "stream":
+        host, path = host_and_path(source.address)
+        parts = name if is_named else host.lower(), _LOGIN.sub("", path).strip("/")
     else:
         parts = (name, "") if is_named else ("", str(path_of(source) or source.address))
     return hashlib.pbkdf2_hmac("sha256", ascii(parts).encode(), b"skyfuse", _ROUNDS).hex()[:24]

@@ -123,9 +123,7 @@ class Clerk:
     def _finish(self, event: Event, time_s: float) -> None:
         for fault in finish_clips(self._store, event, self._sources):
             self._warn(f"{event.id} lacks a clip: {fault}")
-        query = "SELECT label FROM reviews WHERE event = ?"
-        reviews = self._store.read(lambda database: database.rows(query, event.id))
-        event.review = reviews[0][0] if reviews else None
+        event.review = self._store.read(lambda database: database.review_of(event.id))
         self._tell(self._line("end", event, time_s))
         self._old.discard(event.id)
 

@@ -75,7 +75,7 @@ class Findings:
             # Also for a known event, whose run may have been killed.
             for fault in finish_clips(self._store, event, settings):
                 self._warn(f"{event.id} lacks a clip: {fault}")
-            if not self._store.database.with_media(event).snapshot:
+            if not event.snapshot:
                 self._keep_snapshot(event, opened[0])
 
     def _keep_snapshot(self, event: Event, first: Source) -> None:

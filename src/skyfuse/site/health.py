@@ -34,6 +34,10 @@ class Health:
                 parts[part] = condition, time.monotonic() + lasts_s
             self._show(source)
 
+    def set_fault(self, source: str, part: object, fault: str | None) -> None:
+        """The part is down for this reason, or is mended."""
+        self.set(source, part, Condition("down", fault) if fault else None)
+
     def reset(self, source: str, condition: Condition) -> None:
         """What was known of its parts no longer holds."""
         with self._lock:

@@ -17,7 +17,7 @@ from skyfuse.site.alerts.mqtt import Mqtt
 from skyfuse.site.alerts.outbox import Outbox, health_name
 from skyfuse.site.alerts.receiver import Receiver
 from skyfuse.site.clerk import Clerk
-from skyfuse.site.health import Condition, Health
+from skyfuse.site.health import Health
 from skyfuse.site.journal import Journal
 from skyfuse.site.model_changes import ModelChanges
 from skyfuse.site.printer import Printer
@@ -84,7 +84,10 @@ class Service:
         printers = [_start(partial(self._lines.run, self._store.wait)), _start(self._log.run)]
         writer, clips = _start(self._store.run), _start(self._clerk.cut_clips)
         deliveries = [_start(each.run) for each in self._outboxes]
-        broker = [_start(partial(self._mqtt.run, self._report_broker))] if self._mqtt else []
+        broker = []
+        if self._mqtt:
+            report = partial(self._health.set_fault, health_name(self._mqtt), "link")
+            broker.append(_start(partial(self._mqtt.run, report)))
         self._alerts.restore()
         self._clerk.recover()
         stop = threading.Event()
@@ -150,12 +153,6 @@ class Service:
         else:
             self._live.append(live := Live(feed))
             self._sources.append(live.run)
-
-    def _report_broker(self, fault: str | None) -> None:
-        assert self._mqtt
-        self._health.set(
-            health_name(self._mqtt), "link", Condition("down", fault) if fault else None
-        )
 
 
 def _errors(parts: Sequence[Future]) -> list[BaseException]:

@@ -139,8 +139,7 @@ class Outbox:
 
     def _report(self, cause: str) -> None:
         self._cause = cause
-        down = Condition("down", f"{self._summary()}: {cause}") if cause else None
-        self._health.set(self.name, "delivery", down)
+        self._health.set_fault(self.name, "delivery", cause and f"{self._summary()}: {cause}")
 
     def _summary(self) -> str:
         waiting = list(self._waiting)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skyfuse.output.text import printable
-from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Take
 from skyfuse.site.sources.ages import Age
 from skyfuse.site.sources.file_times import series_of, start_of
@@ -98,7 +97,7 @@ class FileQueue:
                 return
             feed.warn(fault := f"{printable(path.name)}: {error}")
         if not self._ahead:
-            feed.health.set(feed.name, "file", Condition("down", fault) if fault else None)
+            feed.health.set_fault(feed.name, "file", fault)
         with self._changed:
             self._ledger.note(path, file.version, start or file.version.changed_ns / 1e9, done=True)
 

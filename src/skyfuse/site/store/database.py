@@ -77,7 +77,7 @@ class Database:
             with self._connected(writing=False):
                 rows = self.rows(query, json.dumps(ids[at : at + _BATCH]))
                 fields = (dict(row) | {n: json.loads(row[n]) for n in _LISTS} for row in rows)
-                batch = [self.with_media(Event(**each)) for each in fields]
+                batch = [self._with_media(Event(**each)) for each in fields]
             yield from batch
 
     def search(
@@ -101,10 +101,13 @@ class Database:
         where = " AND ".join(test for test, values in wanted.items() if values)
         return self.events(where or "1", *(value for own in wanted.values() for value in own))
 
-    def with_media(self, event: Event) -> Event:
+    def review_of(self, event: str) -> str | None:
+        rows = self.rows("SELECT label FROM reviews WHERE event = ?", event)
+        return rows[0][0] if rows else None
+
+    def _with_media(self, event: Event) -> Event:
         rows = self.rows("SELECT * FROM media WHERE event = ? AND bytes ORDER BY rowid", event.id)
-        reviews = self.rows("SELECT label FROM reviews WHERE event = ?", event.id)
-        event.review = reviews[0][0] if reviews else None
+        event.review = self.review_of(event.id)
         event.snapshot = next((row["path"] for row in rows if row["kind"] == "snapshot"), None)
         event.clips = [
             {name: row[name] for name in ("source", "path", "start")}

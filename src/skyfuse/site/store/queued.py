@@ -194,7 +194,7 @@ class QueuedStore(Store):
         with self._changed:
             self.fault = fault
             self._changed.notify_all()
-        self._health.set(NAME, "disk", Condition("down", fault) if fault else None)
+        self._health.set_fault(NAME, "disk", fault)
 
     def _name_lost(self, writes: list[_Write]) -> None:
         for name in (each.name for each in writes if each.name):

@@ -1,11 +1,11 @@
 """What the user has said of events, and the pages of events that they say it on."""
 
-import hashlib
 import json
 import time
 from collections.abc import Mapping
 from typing import Any
 
+from skyfuse.files import digest
 from skyfuse.site.store.database import Database, Statement
 from skyfuse.vocabulary import Settings, SkyfuseError
 
@@ -89,7 +89,7 @@ def review(
 def checksum(database: Database) -> str:
     """Of all reviews, and when each was made."""
     query = "SELECT json_group_array(event), json_group_array(label), total(time) FROM reviews"
-    return hashlib.sha256(repr(tuple(database.rows(query)[0])).encode()).hexdigest()
+    return digest(*database.rows(query)[0])
 
 
 def _reviewing(event: str, label: str | None) -> Statement:

@@ -5,7 +5,6 @@ Those of reviewed events are never deleted, and do not count.
 
 import shutil
 import sqlite3
-import threading
 from contextlib import suppress
 
 from skyfuse.site.settings import ClipSettings
@@ -20,8 +19,8 @@ _SPARE = "FROM media WHERE NOT spared AND event NOT IN (SELECT event FROM review
 
 class Shelf:
     def __init__(self, database: Database, limits: ClipSettings | None) -> None:
-        """Without `limits` it deletes nothing."""
-        self._database, self._limits, self._lock = database, limits, threading.Lock()
+        """Without `limits` it deletes nothing. In a watch, only the writing thread prunes."""
+        self._database, self._limits = database, limits
         self.clock = Clock(database)
 
     @property
@@ -35,7 +34,7 @@ class Shelf:
         """The oldest clips go first. Snapshots go only if they alone pass the size limit."""
         if not self._limits:
             return
-        with self._lock, suppress(sqlite3.Error, OSError):
+        with suppress(sqlite3.Error, OSError):
             self.clock.load()
             sums = self._database.rows(f"SELECT kind, total(bytes) {_SPARE} GROUP BY kind")
             # With clips turned off, snapshots are still kept.
