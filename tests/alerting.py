@@ -6,7 +6,7 @@ import ssl
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from functools import cache
 from types import SimpleNamespace
 
 from skyfuse.engine.model import Model
@@ -19,30 +19,32 @@ from watching import HOST, PATIENCE_S, Subscriber, until
 
 NOON = 1782907200.0
 JPEG = b"\xff\xd8" + bytes(3000)
-_RUNTIME = []
 
 
 def event(name, start=NOON, label="drone", sky="north", source="roof", **more):
     return Event(name, sky, start, start + 10, label, 0.9, "abc", sources=[source], **more)
 
 
-def site_file(folder, sources=("north",), clips=None, **alerts):
+def site_file(folder, sources=("north",), **alerts):
     (folder / "empty").mkdir(exist_ok=True)
     content = {"store": "store", "sources": dict.fromkeys(sources, "empty"), "alerts": alerts}
-    content |= {"clips": clips} if clips else {}
     (path := folder / "site.yaml").write_text(json.dumps(content, default=str))
     return path
+
+
+@cache
+def _runtime():
+    return Model().runtime
 
 
 @contextmanager
 def running(path, receivers=None):
     """`ok` is what the service returned, once the block is over."""
-    _RUNTIME[:] = _RUNTIME or [Model().runtime]
     file, stop = SiteFile(path), threading.Event()
     receivers = receivers or receivers_of(file.site.alerts, file.error)
     own = SimpleNamespace(lines=[], log=[], ok=None)
     telling = own.lines.append, own.log.append
-    own.service = service = Service(file.site, True, _RUNTIME[0], SHIPPED, receivers, *telling)
+    own.service = service = Service(file.site, True, _runtime(), SHIPPED, receivers, *telling)
     own.clerk, own.store = service._clerk, service._store
     # Its idle folders would be scanned until the tests end.
     service._sources = [lambda: stop.wait()]
@@ -78,7 +80,7 @@ def certificate(folder):
     subprocess.run(making.split(), check=True, capture_output=True, cwd=folder)
     secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     secure.load_cert_chain(folder / "certificate", folder / "key")
-    return secure, Path(folder / "certificate")
+    return secure, folder / "certificate"
 
 
 def heard(home, topic):

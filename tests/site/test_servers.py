@@ -3,13 +3,12 @@
 import base64
 import json
 import signal
-import ssl
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
+from alerting import certificate
 from making import ffmpeg
 from watching import (
     HOST,
@@ -194,7 +193,7 @@ def test_a_camera_of_jpeg_pictures_is_timed_by_their_arrival(clips):
     assert played(event["clip"])["h264"] > 6
 
 
-def test_a_file_on_a_web_server_ends_and_its_certificate_is_checked(clips):
+def test_a_file_on_a_web_server_ends_and_its_certificate_is_checked(clips, tmp_path):
     data = ffmpeg("-i", clips / "drone.mp4", "-c copy -f mpegts -")
 
     def serve(request):
@@ -203,12 +202,7 @@ def test_a_file_on_a_web_server_ends_and_its_certificate_is_checked(clips):
         request.end_headers()
         request.wfile.write(data)
 
-    making = (
-        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=camera -keyout key -out certificate"
-    )
-    subprocess.run(making.split(), check=True, capture_output=True)
-    secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    secure.load_cert_chain("certificate", "key")
+    secure, _ = certificate(tmp_path)
     with Web(serve) as web:
         web.start(secure)
         url = f"https://{HOST}:{web.port}/a.ts"

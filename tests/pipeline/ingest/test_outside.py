@@ -15,12 +15,15 @@ from tools.simulated_corpus import simulate_corpus, simulate_outside
 VIDEO, SOUND = "simulated-drone-3.mp4", "simulated-drone-5.wav"
 
 
+def simulated(folder, seconds):
+    simulate_corpus(data := folder / "data", clips=1, sensors=["radar"])
+    simulate_outside(data, seconds=seconds)
+    return data
+
+
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    data = tmp_path_factory.mktemp("made") / "data"
-    simulate_corpus(data, clips=1, sensors=["radar"])
-    simulate_outside(data, seconds=1)
-    return data
+    return simulated(tmp_path_factory.mktemp("made"), seconds=1)
 
 
 @pytest.fixture
@@ -76,10 +79,7 @@ def test_a_copy_of_a_field_recording_stops_the_run(data, name, copy, options, pu
 
 @pytest.fixture(scope="module")
 def longer(tmp_path_factory):
-    data = tmp_path_factory.mktemp("longer") / "data"
-    simulate_corpus(data, clips=1, sensors=["radar"])
-    simulate_outside(data, seconds=4)
-    return data
+    return simulated(tmp_path_factory.mktemp("longer"), seconds=4)
 
 
 @pytest.mark.parametrize(
