@@ -6,7 +6,13 @@ from hypothesis import strategies as st
 
 from skyfuse.pipeline.evaluation.calibration import Errors, best_threshold, likeliest_temperature
 from skyfuse.pipeline.evaluation.divergence import divergence, histograms
-from skyfuse.pipeline.evaluation.figures import calibration_error, drone_rates, intervals, summary
+from skyfuse.pipeline.evaluation.figures import (
+    calibration_error,
+    drone_rates,
+    intervals,
+    paired_gains,
+    summary,
+)
 
 VALUES = st.lists(st.floats(-1e3, 1e3, width=16), min_size=1, max_size=50).map(np.array)
 
@@ -50,6 +56,36 @@ def test_intervals_resample_scenes_and_not_clips():
     by_clip = intervals(clips.assign(scene=clips.index), ["a", "b"], 500)["accuracy"]
     assert by_scene == {"low": 0.5, "high": 1}
     assert by_clip == pytest.approx({"low": 0.7, "high": 0.8}, abs=0.02)
+
+
+def test_a_class_with_one_scene_has_an_interval_too():
+    clips = table(("drone", "drone", 8), ("drone", "bird", 2)).assign(sensor="audio", scene="one")
+    found = intervals(clips, ["bird", "drone"], 500)["drone_recall"]
+    assert found["low"] < 0.7 and found["high"] > 0.9
+
+
+@pytest.mark.parametrize("flipped", [1, 20])
+def test_a_change_in_one_scene_has_intervals_around_zero(flipped):
+    before = table(("drone", "drone", 20), ("bird", "bird", 20)).assign(sensor="audio")
+    before["scene"] = before.label
+    after = before.assign(answer=before.answer.mask(before.index < flipped, "bird"))
+    gains = paired_gains(before, after, ["bird", "drone"], 500)
+    assert gains["drone_recall"]["gain"] == pytest.approx(-flipped / 20)
+    for name in ("accuracy", "macro_f1", "drone_recall"):
+        assert gains[name]["low"] <= gains[name]["gain"] < 0 < gains[name]["high"]
+
+
+@pytest.mark.parametrize(("scenes", "excludes_zero"), [(5, False), (7, True)])
+def test_a_gain_excludes_zero_where_the_sign_test_does(scenes, excludes_zero):
+    # Each scene has two sensors and two labels, which must not count as four scenes.
+    after = pd.DataFrame(
+        {"scene": scene, "sensor": sensor, "label": label, "answer": label}
+        for scene in range(scenes)
+        for sensor in ("thermal", "visible")
+        for label in "ab"
+    )
+    gain = paired_gains(after.assign(answer="a"), after, ["a", "b"], 2000)["accuracy"]
+    assert (gain["before"], gain["after"], gain["low"] > 0) == (0.5, 1, excludes_zero)
 
 
 @given(VALUES, VALUES, st.integers(2, 60))

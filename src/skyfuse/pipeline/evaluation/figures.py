@@ -1,13 +1,17 @@
 """Figures from a table of predictions, which has each one's `label`, `answer` and probabilities."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skyfuse.pipeline.evaluation.permutation import draw_swaps, margins, seed_margins
 from skyfuse.vocabulary import BACKGROUND, DRONE
 
 Figures = dict[str, Any]
+Pair = tuple[pd.DataFrame, pd.DataFrame]
+"""The answers before and after, for the same recordings."""
 CALIBRATION_BINS = 10
 
 
@@ -26,8 +30,12 @@ def per_class(confusion: np.ndarray) -> dict[str, np.ndarray]:
 
 def confusion(table: pd.DataFrame, classes: list[str]) -> np.ndarray:
     counts = np.zeros((len(classes),) * 2, int)
-    np.add.at(counts, tuple(table[side].map(classes.index) for side in ("label", "answer")), 1)
+    np.add.at(counts, _cells(table, classes), 1)
     return counts
+
+
+def _cells(table: pd.DataFrame, classes: list[str]) -> tuple[pd.Series, ...]:
+    return tuple(table[side].map(classes.index) for side in ("label", "answer"))
 
 
 def summary(table: pd.DataFrame) -> Figures:
@@ -98,46 +106,91 @@ def calibration_error(table: pd.DataFrame) -> float:
 
 
 def intervals(table: pd.DataFrame, classes: list[str], resamples: int) -> Figures:
-    """95% intervals from drawing each class's scenes with replacement, so none goes missing."""
-    return {name: _bounds(drawn) for name, drawn in _draw(table, classes, resamples).items()}
+    """95% intervals from drawing each class's scenes with replacement, so none goes missing.
+
+    One scene would be drawn every time, so a class that has no more has its recordings drawn.
+    """
+    rng = np.random.default_rng(0)
+    counts = np.zeros((resamples, len(classes), len(classes)))
+    for _, rows in table.groupby(["sensor", "label"]):
+        units = rows if rows.scene.nunique() > 1 else rows.assign(scene=range(len(rows)))
+        each = _by_scene(units, classes, pd.Index(sorted(set(units.scene))))
+        drawn = rng.multinomial(len(each), np.full(len(each), 1 / len(each)), resamples)
+        counts += np.tensordot(drawn, each, 1)
+    return {
+        name: dict(zip(("low", "high"), np.percentile(drawn, [2.5, 97.5]).tolist(), strict=True))
+        for name, drawn in _figures(counts, table, classes).items()
+    }
+
+
+def main_figures(table: pd.DataFrame) -> dict[str, float]:
+    """The figures that have intervals, and that runs are compared on."""
+    classes = sorted({*table.label, *table.answer})
+    figures = _figures(confusion(table, classes)[None], table, classes)
+    return {name: float(each[0]) for name, each in figures.items()}
 
 
 def paired_gains(
     before: pd.DataFrame, after: pd.DataFrame, classes: list[str], resamples: int
 ) -> Figures:
-    """Two sets of answers for the same recordings. Each draw of scenes serves both."""
-    exact = [_figures(confusion(each, classes)[None], each, classes) for each in (before, after)]
-    old, new = (_draw(each, classes, resamples) for each in (before, after))
-    gains = {}
-    for name in old:
-        was, now = (float(each[name][0]) for each in exact)
-        gains[name] = {"before": was, "after": now, "gain": now - was}
-        gains[name] |= _bounds(new[name] - old[name])
+    """Two sets of answers for the same recordings, with 95% intervals that hold together."""
+    return family_gains({"": [(before, after)]}, classes, resamples, 0.05)[""]
+
+
+def family_gains(
+    groups: Mapping[str, Sequence[Pair]], classes: list[str], resamples: int, level: float
+) -> Figures:
+    """Each group's figures before and after, as means over its pairs, which are one to a seed.
+
+    If the runs differ only by chance, the probability that any interval of any group excludes zero
+    is at most `level`. A scene is swapped in every group and seed at once.
+    """
+    every_scene = pd.concat(before.scene for pairs in groups.values() for before, _ in pairs)
+    scenes = pd.Index(every_scene.unique()).sort_values()
+    swaps = draw_swaps(len(scenes), resamples)
+    # Each figure as [seed, before or after, draw].
+    drawn: dict[tuple[str, str], np.ndarray] = {}
+    for group, pairs in groups.items():
+        seeds = [_swapped(pair, classes, scenes, swaps) for pair in pairs]
+        drawn |= {(group, name): np.array([s[name] for s in seeds]) for name in seeds[0]}
+    changes = np.array([sides[:, 1] - sides[:, 0] for sides in drawn.values()])
+    reach = np.maximum(margins(changes.mean(axis=1), level), seed_margins(changes[..., 0]))
+    gains: Figures = {group: {} for group in groups}
+    for ((group, name), sides), margin in zip(drawn.items(), reach.tolist(), strict=True):
+        before, after = sides[..., 0].mean(axis=0).tolist()
+        gain = round(after - before, 12)
+        gains[group][name] = {"before": before, "after": after, "gain": gain}
+        gains[group][name] |= {"low": max(gain - margin, -1.0), "high": min(gain + margin, 1.0)}
     return gains
 
 
-def _bounds(drawn: np.ndarray) -> dict[str, float]:
-    return dict(zip(("low", "high"), np.percentile(drawn, [2.5, 97.5]).tolist(), strict=True))
+def _swapped(
+    pair: Pair, classes: list[str], scenes: pd.Index, swaps: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each figure as [before or after, draw]."""
+    before, after = (_by_scene(table, classes, scenes) for table in pair)
+    differs = (before != after).any(axis=(1, 2))
+    # The draws stay innermost in memory, which makes the sums over classes several times faster.
+    moved = np.moveaxis(np.tensordot((after - before)[differs], swaps[differs], (0, 0)), -1, 0)
+    old = _figures(before.sum(axis=0) + moved, pair[0], classes)
+    new = _figures(after.sum(axis=0) - moved, pair[0], classes)
+    return {name: np.array([old[name], new[name]]) for name in old}
 
 
-def _draw(table: pd.DataFrame, classes: list[str], resamples: int) -> dict[str, np.ndarray]:
-    """The draws depend on the scenes and their labels, and not on the answers."""
-    rng = np.random.default_rng(0)
-    counts = np.zeros((resamples, len(classes), len(classes)))
-    for _, rows in table.groupby(["sensor", "label"]):
-        scenes = np.array([confusion(scene, classes) for _, scene in rows.groupby("scene")])
-        drawn = rng.multinomial(len(scenes), np.full(len(scenes), 1 / len(scenes)), resamples)
-        counts += np.tensordot(drawn, scenes, 1)
-    return _figures(counts, table, classes)
+def _by_scene(table: pd.DataFrame, classes: list[str], scenes: pd.Index) -> np.ndarray:
+    """Counts [scene, label, answer]."""
+    counts = np.zeros((len(scenes), len(classes), len(classes)))
+    np.add.at(counts, (scenes.get_indexer(table.scene), *_cells(table, classes)), 1)
+    return counts
 
 
 def _figures(counts: np.ndarray, table: pd.DataFrame, classes: list[str]) -> dict[str, np.ndarray]:
-    figures, occurs = per_class(counts), np.isin(classes, table.label)
+    figures, labels = per_class(counts), set(table.label.unique())
     drawn_figures = {
         "accuracy": counts.trace(axis1=1, axis2=2) / counts.sum(axis=(1, 2)),
-        "macro_f1": figures["f1"][:, occurs].mean(axis=1),
+        "macro_f1": figures["f1"][:, [each in labels for each in classes]].mean(axis=1),
     }
-    if DRONE in set(table.label):
+    if DRONE in labels:
         drone = classes.index(DRONE)
         drawn_figures["drone_recall"] = figures["recall"][:, drone]
         drawn_figures["drone_false_alarm_rate"] = 1 - figures["specificity"][:, drone]
