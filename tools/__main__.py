@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from skyfuse.vocabulary import SkyfuseError
-from tools import check, compare, lowest, paper, runs
+from tools import check, compare, lowest, paper, runs, score
 from tools import finetune as own
 from tools.results import WORKSPACE
 
@@ -63,8 +63,30 @@ def lowest_versions() -> None:
 @click.argument("before", default="HEAD")
 @click.argument("after", default=WORKSPACE)
 def compare_runs(before: str, after: str) -> None:
-    """Compare two runs: revisions, experiments, folders of results, or the workspace."""
+    """Compare two runs: revisions, experiments, folders, CSVs of answers, or the workspace."""
     print(*compare.compare(ROOT, before, after), sep="\n")
+
+
+@commands.command()
+def to_answer() -> None:
+    """Print the recordings of the folds and the field, as a CSV for another detector's answers."""
+    print(score.to_answer(ROOT), end="")
+
+
+@commands.command("score")
+@click.argument("answers", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="For `compare`.")
+@click.option(
+    "--missing",
+    type=click.Choice(list(score.MISSING)),
+    default=score.WRONG,
+    show_default=True,
+    help="How a recording without an answer counts.",
+)
+@click.option("--skip-unknown", is_flag=True, help="Pass over recordings that we do not score.")
+def score_answers(answers: Path, out: Path | None, missing: str, skip_unknown: bool) -> None:
+    """Score another detector's answers, from a CSV with the columns name and answer."""
+    print(*score.score(ROOT, answers, out, missing, skip_unknown), sep="\n")
 
 
 @commands.command("paper")

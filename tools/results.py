@@ -2,6 +2,8 @@
 
 import io
 import json
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import dvc.api
@@ -19,7 +21,7 @@ def read_result(root: Path, run: str, file: str) -> str:
     """`run` is the workspace, a folder that holds `file`, a git revision or a DVC experiment."""
     folder = root if run == WORKSPACE else root / run
     try:
-        if run == WORKSPACE or (folder / "metrics").is_dir():
+        if run == WORKSPACE or any((folder / each).is_dir() for each in ("metrics", "plots")):
             return (folder / file).read_text(encoding="utf-8")
         return dvc.api.read(file, repo=str(root.absolute()), rev=run, encoding="utf-8")
     except (OSError, DvcException) as error:
@@ -42,7 +44,15 @@ def read_answers(root: Path, run: str, name: str) -> pd.DataFrame:
     return pd.read_csv(text, keep_default_na=False, dtype=words).drop_duplicates(KEY)
 
 
-def on_both(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows of the recordings that both runs scored under the same label, in one order."""
-    shared = before[KEY].merge(after[KEY])
-    return shared.merge(before), shared.merge(after)
+def read_run(root: Path, run: str) -> pd.DataFrame:
+    """The answers on the folds and, if the run has any, on the field, where there is no `fold`."""
+    tables = [read_answers(root, run, "predictions")]
+    with suppress(SkyfuseError):
+        tables.append(read_answers(root, run, "field"))
+    return pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
+
+
+def on_both(*runs: pd.DataFrame) -> list[pd.DataFrame]:
+    """The rows of the recordings that every run scored under the same label, in one order."""
+    shared = reduce(pd.merge, (run[KEY] for run in runs))
+    return [shared.merge(run) for run in runs]
