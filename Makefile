@@ -7,12 +7,17 @@ FROM ?=
 # The runs to compare: revisions, DVC experiments, folders such as build/check, or the workspace.
 BEFORE ?= HEAD
 AFTER ?= workspace
+# How many seeds, and parameters to set in the workspace's runs, as NAME=VALUE.
+SEEDS ?= 3
+SET ?=
+# Another detector's answers.
+ANSWERS ?= answers.csv
 PYTHON ?= python3
 
 INSTALLED := .venv/installed
 PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint lowest check compare paper paper-splits finetune bench soak teaching ship
+.PHONY: all help install recordings demo test lint lowest check compare seeds spread score paper paper-splits finetune bench bench-loop soak teaching ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -29,7 +34,7 @@ demo: $(INSTALLED) ## Run the pipeline on simulated recordings, into build/demo
 	@$(PROJECT) demo
 
 test: $(INSTALLED) ## Run the tests, which need no recordings
-	.venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder -rs
+	.venv/bin/python -m pytest -n 4 --dist loadfile --no-loadscope-reorder -rs
 
 lint: $(INSTALLED) ## Run ruff and mypy, and check the direction of imports
 	.venv/bin/ruff check .
@@ -46,6 +51,15 @@ check: recordings ## Run everything afresh, and fail if a figure is worse than a
 compare: $(INSTALLED) ## Compare two runs on the recordings that both scored
 	@$(PROJECT) compare -- "$(BEFORE)" "$(AFTER)"
 
+seeds: recordings ## Run a change and its baseline over several seeds, and compare them
+	@$(PROJECT) seeds --seeds "$(SEEDS)" $(foreach each,$(SET),--set "$(each)") -- "$(BEFORE)"
+
+spread: recordings ## Measure how far seeds move the figures, into metrics/seeds.json
+	@$(PROJECT) spread --seeds "$(SEEDS)"
+
+score: $(INSTALLED) ## Score another detector's ANSWERS, a CSV, into build/score
+	@$(PROJECT) score --out build/score -- "$(ANSWERS)"
+
 paper: recordings ## Run the paper's recipe, into metrics/paper.json
 	@$(PROJECT) paper $(if $(POOL),--pool "$(POOL)")
 
@@ -60,15 +74,18 @@ bench: recordings soak ## Measure the speed and memory of predicting, watching a
 	.venv/bin/python -m tools.bench_watch
 	.venv/bin/python -m tools.bench_review
 
+bench-loop: recordings ## Time the pipeline after each kind of change, into metrics/loop.json
+	.venv/bin/python -m tools.bench_loop
+
 soak: $(INSTALLED) ## Watch a simulated day, into metrics/engine.json
 	.venv/bin/python -m tools.soak
 
 teaching: all ## Measure what teaching gains and loses, into metrics/teaching.json
-	.venv/bin/python -m tools.bench_teach
+	@$(PROJECT) teaching
 
 ship: ## Make the pipeline's last model the one that the package ships
 	mkdir -p src/skyfuse/release
-	cp artifacts/release/* src/skyfuse/release/
+	install -m 644 artifacts/release/* src/skyfuse/release/
 
 $(INSTALLED): requirements.txt $(wildcard requirements/*/pins.txt) pyproject.toml
 	$(PYTHON) -m venv .venv

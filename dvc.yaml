@@ -1,416 +1,446 @@
-# A test holds each stage's dependencies against what its script imports.
+# docs/pipeline.md explains the stages. A test holds their dependencies against their imports.
+# Nothing made from the radar traces is cached, so `dvc push` cannot send it: they have no licence.
+# DVC cannot vary `cache` within a `foreach`, which is why radar has stages of its own.
+vars:
+  # So that an experiment's copy of the project runs its own source.
+  - python: PYTHONPATH=src python
+  - sensors:
+      camera:
+        front_end: video
+        start: artifacts/corpus/camera/backbone.onnx
+        steps: [detector, track]
+      audio:
+        front_end: sound
+        start: artifacts/sound.pt
+        steps: [sound, sound]
+
 stages:
+  download:
+    desc: Get the public recordings
+    cmd: ${python} stages/download.py
+    deps: [stages/download.py, data]
+    params: [ingest.public, ingest.leave_out]
+    outs:
+      - artifacts/downloaded: {cache: false}
+
   ingest:
-    desc: Check the recordings, give each a scene and a fold, and gather their labels
-    cmd: python stages/ingest.py
+    desc: Check the recordings, and give each a scene, a fold and its labels
+    cmd: ${python} stages/ingest.py
     deps:
       - stages/ingest.py
-      - stages/common.py
       - requirements/data
-      - src/skyfuse/files.py
-      - src/skyfuse/labels
-      - src/skyfuse/output/folder.py
-      - src/skyfuse/output/gaps.py
+      - src/skyfuse/pipeline/ingest
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/paper
+      - src/skyfuse/labels
+      - src/skyfuse/output
       - src/skyfuse/read
-      - src/skyfuse/sensors/rows.py
-      - src/skyfuse/sensors/video/settings.py
-      - src/skyfuse/sensors/video/trails.py
-      - src/skyfuse/sensors/windows.py
-      - src/skyfuse/vocabulary.py
+      - src/skyfuse/sensors
       - data/raw
       - data/own
       - data/catalogue.csv
-      - data/outside.csv
       - data/downloads.csv
+      - data/outside.csv
+      - artifacts/downloaded
     params: [classes, ingest]
     outs: [artifacts/manifest.csv, artifacts/labels.csv]
 
   replicate:
-    desc: Repeat recordings cyclically, as an index
-    cmd: python stages/replicate.py
+    desc: Repeat recordings, to set how often training draws each class
+    cmd: ${python} stages/replicate.py
     deps:
       - stages/replicate.py
-      - stages/common.py
       - requirements/data
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/catalogue.py
-      - src/skyfuse/labels/faults.py
-      - src/skyfuse/labels/names.py
-      - src/skyfuse/labels/table.py
-      - src/skyfuse/labels/text.py
+      - src/skyfuse/pipeline/sampling
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/paper
-      - src/skyfuse/read
-      - src/skyfuse/sensors/rows.py
-      - src/skyfuse/sensors/windows.py
-      - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
     params: [replicate]
     outs: [artifacts/samples.csv]
 
   extract:
-    desc: Find tracks and measure spectra, once a recording
-    cmd: python stages/extract.py
+    foreach: ${sensors}
+    do:
+      desc: Find tracks or measure spectra, once a recording
+      cmd: ${python} stages/extract.py ${key}
+      deps:
+        - stages/extract.py
+        - requirements/data
+        - src/skyfuse/pipeline/extraction
+        - src/skyfuse/pipeline/corpus
+        - src/skyfuse/pipeline/simulate/conditions.py
+        - src/skyfuse/labels
+        - src/skyfuse/read
+        - src/skyfuse/sensors/common
+        - src/skyfuse/sensors/${item.front_end}
+        - artifacts/manifest.csv
+        - artifacts/labels.csv
+      params: [classes, "extract.sensors.${key}"]
+      outs: ["artifacts/features/${key}"]
+
+  extract_radar:
+    desc: Measure Doppler spectra, once a recording
+    cmd: ${python} stages/extract.py radar
     deps:
       - stages/extract.py
-      - stages/common.py
       - requirements/data
-      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/extraction
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/paper
       - src/skyfuse/pipeline/simulate/conditions.py
+      - src/skyfuse/labels
       - src/skyfuse/read
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
       - artifacts/labels.csv
-    params: [extract]
-    outs: [artifacts/features]
+    params: [classes, extract.sensors.radar]
+    outs:
+      - artifacts/features/radar: {cache: false}
 
-  simulate:
-    desc: Simulate sounds and radar returns to train on
-    cmd: python stages/simulate.py
-    deps:
-      - stages/simulate.py
-      - stages/common.py
-      - requirements/data
-      - src/skyfuse/files.py
-      - src/skyfuse/pipeline/composing/spectra.py
-      - src/skyfuse/pipeline/corpus/store.py
-      - src/skyfuse/pipeline/simulate/radar.py
-      - src/skyfuse/pipeline/simulate/sounds
-      - src/skyfuse/read
-      - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
-    params: [seed, classes, extract, simulate]
-    outs: [artifacts/simulated]
+  normalize:
+    foreach: ${sensors}
+    do:
+      desc: Scale the features, so that gain and exposure make no difference
+      cmd: ${python} stages/normalize.py ${key}
+      deps:
+        - stages/normalize.py
+        - requirements/data
+        - src/skyfuse/pipeline/normalization
+        - src/skyfuse/pipeline/corpus
+        - src/skyfuse/sensors/common
+        - src/skyfuse/sensors/${item.front_end}
+        - artifacts/features/${key}
+      params: ["extract.sensors.${key}"]
+      outs: ["artifacts/normalized/${key}"]
 
-  pretrain:
-    desc: Tune the backbone and train the sound encoder, on simulation alone
-    cmd: python stages/pretrain.py
+  normalize_radar:
+    desc: Scale the Doppler spectra
+    cmd: ${python} stages/normalize.py radar
     deps:
-      - stages/pretrain.py
-      - stages/common.py
+      - stages/normalize.py
       - requirements/data
-      - requirements/network
-      - src/skyfuse/engine/graph.py
-      - src/skyfuse/engine/model_file.py
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/timed.py
+      - src/skyfuse/pipeline/normalization
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/networks
-      - src/skyfuse/pipeline/simulate/pictures
-      - src/skyfuse/pipeline/training
-      - src/skyfuse/read
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
-      - artifacts/simulated
-    params: [seed, classes, extract.features, pretrain]
-    outs: [artifacts/pretrained]
+      - artifacts/features/radar
+    params: [extract.sensors.radar]
+    outs:
+      - artifacts/normalized/radar: {cache: false}
 
   compose:
-    desc: Send drawn flyers and nuisances over real and drawn backdrops, to train on
-    cmd: python stages/compose.py
+    desc: Send drawn targets and clutter over real and drawn backdrops, to train on
+    cmd: ${python} stages/compose.py
     deps:
       - stages/compose.py
-      - stages/common.py
       - requirements/data
-      - requirements/network
-      - src/skyfuse/engine/graph.py
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/catalogue.py
-      - src/skyfuse/labels/faults.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/names.py
-      - src/skyfuse/labels/table.py
-      - src/skyfuse/labels/text.py
-      - src/skyfuse/labels/timed.py
       - src/skyfuse/pipeline/composing
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/simulate/conditions.py
       - src/skyfuse/pipeline/simulate/pictures
+      - src/skyfuse/pipeline/simulate/scenes
+      - src/skyfuse/labels
       - src/skyfuse/read
-      - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/video
       - data/raw
-      - data/own
       - data/outside.csv
       - artifacts/manifest.csv
-      - artifacts/pretrained
-    params: [seed, classes, ingest.public, ingest.leave_out, extract, compose]
+    params: [seed, classes, ingest.public, ingest.leave_out, extract.sensors.camera, compose]
     outs: [artifacts/composed]
 
-  normalize:
-    desc: Scale the features into the network's inputs, and have the backbone describe each track
-    cmd: python stages/normalize.py
+  pretrain_backbone:
+    desc: Tune the backbone on drawn pictures alone
+    cmd: ${python} stages/pretrain_backbone.py
     deps:
-      - stages/normalize.py
-      - stages/common.py
+      - stages/pretrain_backbone.py
       - requirements/data
       - requirements/network
-      - src/skyfuse/engine/graph.py
-      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/backbone
+      - src/skyfuse/pipeline/learning
+      - src/skyfuse/pipeline/simulate/pictures
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/video/records.py
+      - src/skyfuse/sensors/video/settings.py
+    params: [seed, pretrain.backbone, pretrain.portraits, pretrain.steps.backbone]
+    outs: [artifacts/backbone.onnx]
+
+  embed:
+    desc: Have the backbone describe every track, real and composed
+    cmd: ${python} stages/embed.py
+    deps:
+      - stages/embed.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/pipeline/normalization
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/paper
-      - src/skyfuse/read
-      - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
-      - artifacts/samples.csv
-      - artifacts/features
-      - artifacts/pretrained
-    params: [extract]
-    outs: [artifacts/inputs]
+      - src/skyfuse/engine/graph.py
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/video
+      - artifacts/normalized/camera
+      - artifacts/composed
+      - artifacts/backbone.onnx
+    outs: [artifacts/embedded]
+
+  simulate:
+    foreach:
+      audio: {kind: sound, code: sounds}
+      radar: {kind: radar, code: radar.py}
+    do:
+      desc: Simulate sounds or radar returns to train on
+      cmd: ${python} stages/simulate.py ${key}
+      deps:
+        - stages/simulate.py
+        - requirements/data
+        - src/skyfuse/pipeline/corpus
+        - src/skyfuse/pipeline/simulate/spectra.py
+        - src/skyfuse/pipeline/simulate/${item.code}
+        - src/skyfuse/read
+        - src/skyfuse/sensors/common
+        - src/skyfuse/sensors/${item.kind}
+      params: [seed, classes, "extract.sensors.${key}", "simulate.${item.kind}"]
+      outs: ["artifacts/simulated/${key}"]
+
+  pretrain_sound:
+    desc: Train the sound encoder on simulated sounds alone
+    cmd: ${python} stages/pretrain_sound.py
+    deps:
+      - stages/pretrain_sound.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/pipeline/encoders/audio
+      - src/skyfuse/pipeline/encoders/common
+      - src/skyfuse/pipeline/learning
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/sound
+      - artifacts/simulated/audio
+    params: [seed, classes, train.encoders.audio, pretrain.steps.sound]
+    outs: [artifacts/sound.pt]
 
   fuse:
     desc: Group samples into events of one or more sensors
-    cmd: python stages/fuse.py
+    cmd: ${python} stages/fuse.py
     deps:
       - stages/fuse.py
-      - stages/common.py
       - requirements/data
-      - src/skyfuse/files.py
+      - src/skyfuse/pipeline/sampling
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/sensors/rows.py
-      - src/skyfuse/sensors/windows.py
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
+      - src/skyfuse/sensors/common
       - artifacts/samples.csv
-      - artifacts/inputs
+      - artifacts/embedded
     params: [seed, fuse]
     outs: [artifacts/events.csv]
 
   split:
     desc: Say what each model learns from and is tested on, and fail on a leak
-    cmd: python stages/split.py
+    cmd: ${python} stages/split.py
     deps:
       - stages/split.py
-      - stages/common.py
       - requirements/data
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/catalogue.py
-      - src/skyfuse/labels/faults.py
-      - src/skyfuse/labels/names.py
-      - src/skyfuse/labels/table.py
-      - src/skyfuse/labels/text.py
+      - src/skyfuse/pipeline/sampling
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/paper
-      - src/skyfuse/read
-      - src/skyfuse/sensors/rows.py
-      - src/skyfuse/sensors/windows.py
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
-      - artifacts/events.csv
-    params: [seed, split]
-    outs: [artifacts/splits.csv]
-
-  train:
-    desc: Train a network for each fold, those that calibrate them, and the release network
-    cmd: python stages/train.py
-    deps:
-      - stages/train.py
-      - stages/common.py
-      - requirements/data
-      - requirements/network
-      - src/skyfuse/engine/graph.py
-      - src/skyfuse/engine/lesson.py
-      - src/skyfuse/engine/model_file.py
-      - src/skyfuse/engine/odds.py
-      - src/skyfuse/engine/runtime.py
-      - src/skyfuse/engine/traits.py
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/catalogue.py
-      - src/skyfuse/labels/faults.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/names.py
-      - src/skyfuse/labels/table.py
-      - src/skyfuse/labels/text.py
-      - src/skyfuse/labels/timed.py
-      - src/skyfuse/pipeline/composing
-      - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/networks
-      - src/skyfuse/pipeline/paper
-      - src/skyfuse/pipeline/simulate
-      - src/skyfuse/pipeline/training
-      - src/skyfuse/read
-      - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
       - artifacts/manifest.csv
       - artifacts/labels.csv
-      - artifacts/features
-      - artifacts/inputs
       - artifacts/events.csv
-      - artifacts/splits.csv
+      - artifacts/embedded
+      - artifacts/normalized/audio
+      - artifacts/normalized/radar
       - artifacts/simulated
-      - artifacts/pretrained
-      - artifacts/composed
-    params: [seed, classes, extract.sensors, train, paper]
+    params: [split]
+    outs:
+      - artifacts/splits.csv
+      - artifacts/corpus/tables
+      - artifacts/corpus/camera
+      - artifacts/corpus/audio
+      - artifacts/corpus/radar: {cache: false}
+
+  train:
+    foreach: ${sensors}
+    do:
+      desc: Train one sensor's encoder for each model, and encode its rows
+      cmd: ${python} stages/train.py ${key}
+      deps:
+        - stages/train.py
+        - requirements/data
+        - requirements/network
+        - src/skyfuse/pipeline/encoders/${key}
+        - src/skyfuse/pipeline/encoders/common
+        - src/skyfuse/pipeline/learning
+        - src/skyfuse/pipeline/corpus
+        - src/skyfuse/engine/graph.py
+        - src/skyfuse/engine/traits.py
+        - src/skyfuse/sensors/common
+        - src/skyfuse/sensors/${item.front_end}
+        - artifacts/corpus/tables
+        - artifacts/corpus/${key}
+        - ${item.start}
+      params:
+        - seed
+        - classes
+        - train.encoders.${key}
+        - train.steps.${item.steps[0]}
+        - train.steps.${item.steps[1]}
+        - train.batch
+        - train.learning_rate
+        - train.augment
+        - train.motion
+      outs: ["artifacts/encoders/${key}"]
+
+  train_radar:
+    desc: Train the radar's encoder for each model, and encode its rows
+    cmd: ${python} stages/train.py radar
+    deps:
+      - stages/train.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/pipeline/encoders/radar
+      - src/skyfuse/pipeline/encoders/common
+      - src/skyfuse/pipeline/learning
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/traits.py
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/radar
+      - artifacts/corpus/tables
+      - artifacts/corpus/radar
+    params:
+      [seed, classes, train.encoders.radar, train.steps.radar, train.batch, train.learning_rate, train.augment]
+    outs:
+      - artifacts/encoders/radar: {cache: false}
+
+  train_fusion:
+    desc: Train each model's Transformer on its encoders' tokens
+    cmd: ${python} stages/train_fusion.py
+    deps:
+      - stages/train_fusion.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/pipeline/fusion
+      - src/skyfuse/pipeline/learning
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/engine/model_file.py
+      - src/skyfuse/sensors
+      - artifacts/corpus/tables
+      - artifacts/encoders
+    params: [seed, classes, extract.sensors, train.steps.fusion, train.batch, train.learning_rate]
     outs: [artifacts/networks]
 
   calibrate:
-    desc: Choose each model's temperature and thresholds, without the fold that it is scored on, and its exemplars
-    cmd: python stages/calibrate.py
+    desc: Choose each model's temperature and thresholds, without its own fold
+    cmd: ${python} stages/calibrate.py
     deps:
       - stages/calibrate.py
-      - stages/common.py
       - requirements/data
       - requirements/network
-      - src/skyfuse/engine
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/catalogue.py
-      - src/skyfuse/labels/faults.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/names.py
-      - src/skyfuse/labels/table.py
-      - src/skyfuse/labels/text.py
-      - src/skyfuse/labels/timed.py
-      - src/skyfuse/pipeline/composing/backdrops.py
+      - src/skyfuse/pipeline/scoring
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/pipeline/evaluation
-      - src/skyfuse/pipeline/networks
-      - src/skyfuse/pipeline/simulate/conditions.py
-      - src/skyfuse/pipeline/simulate/pictures
-      - src/skyfuse/read
+      - src/skyfuse/engine
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
-      - artifacts/labels.csv
-      - artifacts/features
-      - artifacts/inputs
-      - artifacts/events.csv
-      - artifacts/splits.csv
-      - artifacts/simulated
-      - artifacts/composed
+      - artifacts/encoders
       - artifacts/networks
     params: [classes]
-    outs: [artifacts/models]
+    outs:
+      - artifacts/models
+      - artifacts/tokens/tables
+      - artifacts/tokens/camera
+      - artifacts/tokens/audio
+      - artifacts/tokens/radar: {cache: false}
 
   evaluate:
-    desc: Score each model on what it never saw
-    cmd: python stages/evaluate.py
+    foreach: [fold0, fold1, fold2]
+    do:
+      desc: Ask a fold's model about all that it never saw
+      cmd: ${python} stages/evaluate.py ${item}
+      deps:
+        - stages/evaluate.py
+        - requirements/data
+        - requirements/network
+        - src/skyfuse/pipeline/scoring
+        - src/skyfuse/pipeline/evaluation/answers.py
+        - src/skyfuse/pipeline/corpus
+        - src/skyfuse/pipeline/simulate/radar.py
+        - src/skyfuse/engine
+        - src/skyfuse/read
+        - src/skyfuse/sensors
+        - artifacts/models
+        - artifacts/tokens
+      params: [classes]
+      outs: ["artifacts/answers/${item}"]
+
+  report:
+    desc: Pool the folds' answers into figures and plots
+    cmd: ${python} stages/report.py
     deps:
-      - stages/evaluate.py
-      - stages/common.py
-      - requirements/data
-      - requirements/network
-      - requirements/plots
-      - src/skyfuse/engine
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/timed.py
-      - src/skyfuse/output/text.py
-      - src/skyfuse/pipeline/corpus
+      - stages/report.py
+      - requirements
       - src/skyfuse/pipeline/evaluation
-      - src/skyfuse/pipeline/networks
-      - src/skyfuse/pipeline/paper
       - src/skyfuse/pipeline/plots
-      - src/skyfuse/pipeline/simulate
-      - src/skyfuse/pipeline/training
+      - src/skyfuse/pipeline/scoring
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/engine
+      - src/skyfuse/output
       - src/skyfuse/read
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
-      - artifacts/labels.csv
-      - artifacts/features
-      - artifacts/inputs
-      - artifacts/events.csv
-      - artifacts/splits.csv
-      - artifacts/networks
+      - data/raw
+      - artifacts/answers
       - artifacts/models
-    params: [classes, extract.features, paper.pool, evaluate]
-    # Outputs, so that `dvc metrics` and `dvc exp show` list only the summary.
+      - artifacts/tokens
+    params: [classes, evaluate]
+    # Outputs, so that `dvc metrics` and `dvc exp show` list only the main figures.
     outs:
       - metrics/test.json: {cache: false}
       - metrics/model.json: {cache: false}
       - metrics/timing.json: {cache: false}
     metrics:
-      - metrics/summary.json: {cache: false}
+      - metrics/test: {cache: false}
     plots:
       - plots/training.png: {cache: false}
       - plots/confusion.png: {cache: false}
       - plots/drones.png: {cache: false}
       - plots/reliability.png: {cache: false}
       - plots/mistakes.png: {cache: false}
-      - plots/training.csv:
-          cache: false
-          template: plots/templates/curves.json
-          x: step
-          y: accuracy
-      - plots/predictions.csv:
-          cache: false
-          template: confusion
-          x: answer
-          y: label
+      - plots/training.csv: {cache: false, template: plots/templates/curves.json, x: step, y: accuracy}
+      - plots/predictions.csv: {cache: false, template: plots/templates/confusion.json, x: answer, y: label}
 
   kl_report:
     desc: Compare raw values with replicated and processed ones
-    cmd: python stages/kl_report.py
+    cmd: ${python} stages/kl_report.py
     deps:
       - stages/kl_report.py
-      - stages/common.py
       - requirements/data
       - requirements/plots
-      - src/skyfuse/files.py
-      - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/plots
-      - src/skyfuse/sensors/rows.py
-      - src/skyfuse/sensors/windows.py
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
-      - artifacts/samples.csv
-      - artifacts/features
+      - src/skyfuse/pipeline/corpus
+      - artifacts/corpus
     params: [kl]
-    metrics:
+    outs:
       - metrics/kl.json: {cache: false}
+    metrics:
+      - metrics/kl: {cache: false}
     plots:
       - plots/kl_replicated.png: {cache: false}
       - plots/kl_processed.png: {cache: false}
-      - plots/kl_replicated.csv:
-          cache: false
-          template: plots/templates/histograms.json
-          x: value
-          y: share
-      - plots/kl_processed.csv:
-          cache: false
-          template: plots/templates/histograms.json
-          x: value
-          y: share
+      - plots/kl_replicated.csv: {cache: false, template: plots/templates/histograms.json, x: value, y: share}
+      - plots/kl_processed.csv: {cache: false, template: plots/templates/histograms.json, x: value, y: share}
 
   robustness:
     desc: Score test recordings under simulated bad conditions, and in hard scenes
-    cmd: python stages/robustness.py
+    cmd: ${python} stages/robustness.py
     deps:
       - stages/robustness.py
-      - stages/common.py
-      - requirements/data
-      - requirements/network
-      - requirements/plots
-      - src/skyfuse/engine
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/timed.py
-      - src/skyfuse/pipeline/corpus
+      - requirements
+      - src/skyfuse/pipeline/robustness
+      - src/skyfuse/pipeline/scoring
       - src/skyfuse/pipeline/evaluation
-      - src/skyfuse/pipeline/networks
       - src/skyfuse/pipeline/plots
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/extraction/empty.py
       - src/skyfuse/pipeline/simulate
+      - src/skyfuse/engine
       - src/skyfuse/read
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
       - data/raw
-      - data/own
-      - artifacts/manifest.csv
-      - artifacts/labels.csv
-      - artifacts/features
-      - artifacts/inputs
-      - artifacts/events.csv
-      - artifacts/splits.csv
       - artifacts/models
-    params: [extract.features, robustness]
+      - artifacts/tokens
+    params: [robustness]
     outs:
       - metrics/robustness.json: {cache: false}
     plots:
@@ -418,31 +448,19 @@ stages:
 
   field:
     desc: Run the release model, with default settings, on other people's recordings
-    cmd: python stages/field.py
+    cmd: ${python} stages/field.py
     deps:
       - stages/field.py
-      - stages/common.py
-      - requirements/data
-      - requirements/network
-      - requirements/plots
-      - src/skyfuse/engine
-      - src/skyfuse/files.py
-      - src/skyfuse/labels/catalogue.py
-      - src/skyfuse/labels/faults.py
-      - src/skyfuse/labels/following.py
-      - src/skyfuse/labels/names.py
-      - src/skyfuse/labels/table.py
-      - src/skyfuse/labels/text.py
-      - src/skyfuse/labels/timed.py
-      - src/skyfuse/output
-      - src/skyfuse/pipeline/corpus
+      - requirements
+      - src/skyfuse/pipeline/scoring
       - src/skyfuse/pipeline/evaluation
-      - src/skyfuse/pipeline/networks
       - src/skyfuse/pipeline/plots
-      - src/skyfuse/pipeline/simulate
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/engine
+      - src/skyfuse/labels
+      - src/skyfuse/output
       - src/skyfuse/read
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
       - data/raw
       - data/outside.csv
       - artifacts/models
@@ -451,28 +469,20 @@ stages:
       - metrics/field.json: {cache: false}
       - plots/field.csv: {cache: false}
     metrics:
-      - metrics/field_summary.json: {cache: false}
+      - metrics/field: {cache: false}
 
   release:
     desc: Put the release model beside its card
-    cmd: python stages/release.py
+    cmd: ${python} stages/release.py
     deps:
       - stages/release.py
-      - stages/common.py
-      - requirements/data
-      - requirements/network
-      - requirements/plots
-      - src/skyfuse/engine
-      - src/skyfuse/files.py
-      - src/skyfuse/pipeline/corpus
+      - requirements
       - src/skyfuse/pipeline/evaluation
-      - src/skyfuse/pipeline/networks
-      - src/skyfuse/pipeline/simulate
-      - src/skyfuse/read
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/engine/model_file.py
       - src/skyfuse/sensors
-      - src/skyfuse/vocabulary.py
-      - artifacts/manifest.csv
       - artifacts/models
+      - artifacts/tokens/tables
       - metrics/test.json
       - metrics/field.json
     outs: [artifacts/release]

@@ -1,15 +1,22 @@
 """Choose each model's temperature and thresholds, without the fold that it is scored on.
 
-Each model also gets its exemplars.
+It also gathers the tokens and the tables, which are all that the later stages read of training.
 """
 
-from common import COMPOSED, MODELS, NETWORKS, SIMULATED, read_corpus, run
-from skyfuse.pipeline.evaluation.calibration import calibrate_all
+from common import ENCODERS, MODELS, NETWORKS, TOKENS, run
+from skyfuse.pipeline.corpus.corpus import Corpus
+from skyfuse.pipeline.corpus.store import GROUPS
+from skyfuse.pipeline.corpus.tables import copy_files
 from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.scoring.calibration import calibrate_all
 
 
 def calibrate(params: Params) -> None:
-    calibrate_all(read_corpus(params), NETWORKS, (SIMULATED, COMPOSED), MODELS)
+    of_fusion = [*NETWORKS.glob("*.csv"), *NETWORKS.glob("*.json")]
+    copy_files([*(NETWORKS / "tables").iterdir(), *of_fusion], TOKENS / "tables")
+    for group in GROUPS:
+        copy_files((ENCODERS / group / "tokens").iterdir(), TOKENS / group)
+    calibrate_all(Corpus.read(params.classes, TOKENS / "tables"), NETWORKS, TOKENS, MODELS)
 
 
 if __name__ == "__main__":

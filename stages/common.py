@@ -5,56 +5,39 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import pandas as pd
 from ruamel.yaml import YAML, YAMLError
 
-from skyfuse.output.text import spreadsheet_cell
-from skyfuse.pipeline.corpus.corpus import Corpus
-from skyfuse.pipeline.corpus.labels import read_labels
-from skyfuse.pipeline.corpus.manifest import read_manifest
-from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.costs import recording_cost
+from skyfuse.pipeline.params import BaseParams, Params
 from skyfuse.pipeline.pins import note_installed
 from skyfuse.vocabulary import SkyfuseError
 
+# An experiment runs in a copy of the workspace, and DVC names the workspace itself here.
+ORIGIN = Path(os.environ.get("DVC_ROOT", "")).absolute()
+CACHE = ORIGIN / (os.environ.get("SKYFUSE_CACHE") or ".cache")
+MIRROR = ORIGIN / (os.environ.get("SKYFUSE_MIRROR") or "../shared/data")
+
 DATA, METRICS, PLOTS = Path("data"), Path("metrics"), Path("plots")
-CACHE = Path(os.environ.get("SKYFUSE_CACHE") or ".cache")
 ARTIFACTS = Path("artifacts")
-MANIFEST, SAMPLES = ARTIFACTS / "manifest.csv", ARTIFACTS / "samples.csv"
-LABELS = ARTIFACTS / "labels.csv"
-FEATURES, INPUTS = ARTIFACTS / "features", ARTIFACTS / "inputs"
+MANIFEST, LABELS = ARTIFACTS / "manifest.csv", ARTIFACTS / "labels.csv"
+SAMPLES, EVENTS = ARTIFACTS / "samples.csv", ARTIFACTS / "events.csv"
+FEATURES, NORMALIZED = ARTIFACTS / "features", ARTIFACTS / "normalized"
 SIMULATED, COMPOSED = ARTIFACTS / "simulated", ARTIFACTS / "composed"
-PRETRAINED = ARTIFACTS / "pretrained"
-BACKBONE = PRETRAINED / "backbone.onnx"
-EVENTS, SPLITS = ARTIFACTS / "events.csv", ARTIFACTS / "splits.csv"
-NETWORKS, MODELS, RELEASED = ARTIFACTS / "networks", ARTIFACTS / "models", ARTIFACTS / "release"
+BACKBONE, SOUND = ARTIFACTS / "backbone.onnx", ARTIFACTS / "sound.pt"
+EMBEDDED, SPLITS, CORPUS = ARTIFACTS / "embedded", ARTIFACTS / "splits.csv", ARTIFACTS / "corpus"
+ENCODERS, NETWORKS, TOKENS = ARTIFACTS / "encoders", ARTIFACTS / "networks", ARTIFACTS / "tokens"
+MODELS, ANSWERS, RELEASED = ARTIFACTS / "models", ARTIFACTS / "answers", ARTIFACTS / "release"
 
 
-def run(stage: Callable[[Params], None]) -> None:
+def run(
+    stage: Callable[..., None], kind: type[BaseParams] = Params, file: str = "params.yaml"
+) -> None:
+    """Call `stage` with the parameters, and with the sensor or the fold that dvc.yaml gives."""
     for folder in (ARTIFACTS, METRICS, PLOTS):
         folder.mkdir(exist_ok=True)
     note_installed(Path("requirements"))
     try:
-        stage(Params.checked(YAML(typ="safe").load(Path("params.yaml"))))
+        with recording_cost(METRICS / "stages.json", "@".join([stage.__name__, *sys.argv[1:]])):
+            stage(kind.checked(YAML(typ="safe").load(Path(file))), *sys.argv[1:])
     except (SkyfuseError, YAMLError) as error:
         sys.exit(str(error))
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, keep_default_na=False, dtype={"label": str})
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    table.to_csv(path, index=False, float_format="%.5g", lineterminator="\n")
-
-
-def write_answers(table: pd.DataFrame, columns: list[str], path: Path) -> None:
-    """Some columns and the probabilities, for a spreadsheet, in the order of the names."""
-    shown = table[columns].join(table.filter(regex="^p_")).round(4)
-    shown = shown.map(lambda cell: spreadsheet_cell(cell) if isinstance(cell, str) else cell)
-    write_table(shown.sort_values("name", kind="stable"), path)
-
-
-def read_corpus(params: Params) -> Corpus:
-    known = read_manifest(MANIFEST), read_labels(LABELS), Store(FEATURES), Store(INPUTS)
-    return Corpus(params.classes, *known, read_table(EVENTS), read_table(SPLITS))

@@ -1,13 +1,15 @@
 """Run the release model, with default settings, on other people's recordings."""
 
-from common import DATA, METRICS, MODELS, PLOTS, run, write_answers
+from common import DATA, METRICS, MODELS, PLOTS, run
 from skyfuse.files import write_json
-from skyfuse.pipeline.corpus.ingest.public import SIMULATED_MARK
-from skyfuse.pipeline.corpus.splits import RELEASE
-from skyfuse.pipeline.evaluation.field import COLUMNS, run_field
+from skyfuse.pipeline.corpus.corpus import RELEASE
+from skyfuse.pipeline.corpus.manifest import SIMULATED_MARK
+from skyfuse.pipeline.evaluation.answers import write_answers
 from skyfuse.pipeline.evaluation.field_figures import field_figures, field_headline
+from skyfuse.pipeline.evaluation.headline import write_rows
 from skyfuse.pipeline.params import Params
 from skyfuse.pipeline.plots.field_sheet import draw_field_mistakes
+from skyfuse.pipeline.scoring.field import COLUMNS, run_field
 
 
 def field(params: Params) -> None:
@@ -19,7 +21,7 @@ def field(params: Params) -> None:
     data = "simulated" if (DATA / "raw" / SIMULATED_MARK).exists() else "real"
     about = {"data": data, "labels": "model-labelled", "count": len(table), "missing": missing}
     write_json(METRICS / "field.json", about | field_figures(table))
-    write_json(METRICS / "field_summary.json", field_headline(table))
+    write_rows(field_headline(table), METRICS / "field")
     write_answers(table, COLUMNS, PLOTS / "field.csv")
     draw_field_mistakes(table, predictions, PLOTS / "field_mistakes.png")
 

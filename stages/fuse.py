@@ -1,17 +1,17 @@
 """Group the samples into events of one or more sensors."""
 
-from common import EVENTS, INPUTS, MANIFEST, SAMPLES, read_table, run, write_table
-from skyfuse.pipeline.corpus.events import compose
-from skyfuse.pipeline.corpus.manifest import read_manifest
+from common import EMBEDDED, EVENTS, SAMPLES, run
 from skyfuse.pipeline.corpus.store import EMPTY, Store
+from skyfuse.pipeline.corpus.tables import read_table, write_table
 from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.sampling.events import compose
 
 
 def fuse(params: Params) -> None:
-    windows = Store(INPUTS).windows
+    windows = Store(EMBEDDED / "real").windows
     with_empty_view = set(windows.recording[windows.view == EMPTY])
-    manifest, samples = read_manifest(MANIFEST), read_table(SAMPLES)
-    write_table(compose(manifest, samples, with_empty_view, params.fuse, params.seed), EVENTS)
+    samples = read_table(SAMPLES)
+    write_table(compose(samples, with_empty_view, params.fuse, params.seed), EVENTS)
 
 
 if __name__ == "__main__":

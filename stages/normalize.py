@@ -1,19 +1,15 @@
-"""Scale the features into the network's inputs."""
+"""Scale one sensor's features, so that gain and exposure make no difference."""
 
-from common import BACKBONE, FEATURES, INPUTS, MANIFEST, SAMPLES, read_table, run
-from skyfuse.pipeline.corpus.inputs import normalize_store
-from skyfuse.pipeline.corpus.manifest import read_manifest
-from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.paper.features import z_score
+from common import FEATURES, NORMALIZED, run
+from skyfuse.pipeline.corpus.store import GROUPS, Store
+from skyfuse.pipeline.normalization.scaling import normalize_store
 from skyfuse.pipeline.params import Params
+from skyfuse.sensors.front_ends import KINDS
 
 
-def normalize(params: Params) -> None:
-    features, manifest = Store(FEATURES), read_manifest(MANIFEST)
-    if params.is_paper:
-        z_score(features, manifest, read_table(SAMPLES), INPUTS)
-    else:
-        normalize_store(features, manifest, params.extract.sensors, BACKBONE, INPUTS)
+def normalize(params: Params, group: str) -> None:
+    sensor = next(sensor for sensor, kind in KINDS.items() if kind == GROUPS[group])
+    normalize_store(Store(FEATURES / group), sensor, params.extract.sensors, NORMALIZED / group)
 
 
 if __name__ == "__main__":

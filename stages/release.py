@@ -3,10 +3,10 @@
 import json
 import shutil
 
-from common import MANIFEST, METRICS, MODELS, RELEASED, run
+from common import METRICS, MODELS, RELEASED, TOKENS, run
 from skyfuse.engine.model_file import SHIPPED, read_model
+from skyfuse.pipeline.corpus.corpus import RELEASE
 from skyfuse.pipeline.corpus.manifest import read_manifest
-from skyfuse.pipeline.corpus.splits import RELEASE
 from skyfuse.pipeline.evaluation.card import model_card
 from skyfuse.pipeline.params import Params
 
@@ -15,11 +15,11 @@ def release(params: Params) -> None:
     RELEASED.mkdir(exist_ok=True)
     trained = MODELS / f"{RELEASE}.onnx"
     if not trained.exists():
-        print("No release model: only the default network, run on all folds, makes one.")
+        print("No release model: only a run on all folds makes one.")
         return
     test, field = (json.loads((METRICS / f"{name}.json").read_text()) for name in ("test", "field"))
     _, info = read_model(shutil.copyfile(trained, RELEASED / SHIPPED.name))
-    card = model_card(info, read_manifest(MANIFEST), test, field)
+    card = model_card(info, read_manifest(TOKENS / "tables" / "manifest.csv"), test, field)
     (RELEASED / "MODEL_CARD.md").write_text(card, encoding="utf-8")
 
 

@@ -1,13 +1,15 @@
-"""Simulate sounds and radar returns to train on."""
+"""Simulate sounds or radar returns to train on."""
 
 from common import SIMULATED, run
-from skyfuse.pipeline.composing.spectra import simulate_spectra
+from skyfuse.pipeline.corpus.store import GROUPS
 from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.simulate.spectra import simulate_spectra
 
 
-def simulate(params: Params) -> None:
-    classes = [] if params.is_paper else params.classes
-    simulate_spectra(classes, params.simulate, params.extract.sensors, params.seed, SIMULATED)
+def simulate(params: Params, group: str) -> None:
+    kind, features = GROUPS[group], params.extract.sensors
+    count = getattr(params.simulate, kind)
+    simulate_spectra(kind, count, params.classes, features, params.seed, SIMULATED / group)
 
 
 if __name__ == "__main__":

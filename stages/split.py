@@ -1,19 +1,20 @@
-"""Assign the events to each model's training, validation and test, and fail on a leak."""
+"""Say what each model learns from and is tested on, fail on a leak, and gather the corpus."""
 
-from common import EVENTS, MANIFEST, SPLITS, read_table, run, write_table
+from common import CORPUS, EMBEDDED, EVENTS, LABELS, MANIFEST, NORMALIZED, SIMULATED, SPLITS, run
 from skyfuse.pipeline.corpus.manifest import read_manifest
-from skyfuse.pipeline.corpus.splits import split_by_scene
-from skyfuse.pipeline.paper.sampling import split_at_random
+from skyfuse.pipeline.corpus.tables import copy_files, read_table, write_table
 from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.sampling.splits import split_by_scene
 
 
 def split(params: Params) -> None:
-    manifest, events = read_manifest(MANIFEST), read_table(EVENTS)
-    if params.split.by == "scene":
-        table = split_by_scene(manifest, events, params.split.only_fold)
-    else:
-        table = split_at_random(manifest, events, params.split.by, params.seed)
+    table = split_by_scene(read_manifest(MANIFEST), read_table(EVENTS), params.split.only_fold)
     write_table(table, SPLITS)
+    copy_files([MANIFEST, LABELS, EVENTS, SPLITS], CORPUS / "tables")
+    copy_files(EMBEDDED.iterdir(), CORPUS / "camera")
+    for group in ("audio", "radar"):
+        copy_files((NORMALIZED / group).iterdir(), CORPUS / group / "real")
+        copy_files((SIMULATED / group).iterdir(), CORPUS / group / "simulated")
 
 
 if __name__ == "__main__":

@@ -1,30 +1,26 @@
-"""Train a network for each model of the split."""
+"""Train one sensor's encoder for each model of the split, and encode its rows."""
 
 from functools import partial
 
-from common import CACHE, COMPOSED, NETWORKS, PRETRAINED, SIMULATED, read_corpus, run
+from common import BACKBONE, CACHE, CORPUS, ENCODERS, SOUND, run
+from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.paper.training import train_paper
+from skyfuse.pipeline.corpus.tables import copy_files
+from skyfuse.pipeline.encoders.common.training import Sources, train_encoder
+from skyfuse.pipeline.learning.resume import HISTORY, train_all, work_folder
 from skyfuse.pipeline.params import Params
-from skyfuse.pipeline.training.model import Prepared, train_model
-from skyfuse.pipeline.training.run import train_all, work_folder
 
 
-def train(params: Params) -> None:
-    corpus, features, seed = read_corpus(params), params.extract.sensors, params.seed
-    settings = params.classes, features, params.train, params.paper, seed
-    made = [path for folder in (PRETRAINED, SIMULATED, COMPOSED) for path in folder.iterdir()]
-    work = work_folder(corpus, settings, sorted(made), CACHE)
-    if params.is_paper:
-        # It is only ever compared, so it has no release model. Each fold uses all cores in turn.
-        trainer = partial(train_paper, corpus, settings=params.paper, seed=seed)
-        files = [f"{name}.pt" for name in corpus.tested_models]
-    else:
-        _ = corpus.truth  # Joined once, before each worker gets its copy.
-        trainer = partial(train_model, corpus, features=features, settings=params.train, seed=seed)
-        trainer = partial(trainer, prepared=Prepared(PRETRAINED, Store(SIMULATED), Store(COMPOSED)))
-        files = [f"{name}.onnx" for name in corpus.models]
-    train_all(trainer, files, work, NETWORKS, side_by_side=not params.is_paper)
+def train(params: Params, group: str) -> None:
+    corpus, out = Corpus.read(params.classes, CORPUS / "tables"), ENCODERS / group
+    real, simulated = Store(CORPUS / group / "real"), Store(CORPUS / group / "simulated")
+    pretrained = [SOUND.absolute()] if group == "audio" else []
+    sources = Sources(corpus, group, real, simulated, *pretrained)
+    settings = params.classes, params.train, params.seed
+    work = work_folder(settings, [CORPUS / "tables", CORPUS / group, *pretrained], CACHE)
+    train_all(partial(train_encoder, sources, params.train, params.seed), corpus.models, work, out)
+    real.copy(out / "tokens", "track.place.npy")
+    copy_files([out / HISTORY, *(CORPUS / group).glob(BACKBONE.name)], out / "tokens")
 
 
 if __name__ == "__main__":

@@ -7,10 +7,9 @@ import onnx
 from imageio_ffmpeg import get_ffmpeg_exe
 from onnx.utils import Extractor
 
-from skyfuse.engine.graph import SEEN
 from skyfuse.engine.model_file import SHIPPED
 from skyfuse.read import Sound, open_recording
-from skyfuse.sensors.video.records import Appearance
+from skyfuse.sensors.video.records import SEEN, Appearance
 
 WIDTH, HEIGHT, FPS = 160, 128, 30
 LOSSLESS = "-c:v libx264 -preset ultrafast -qp 0 -pix_fmt yuv420p"

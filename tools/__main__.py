@@ -6,13 +6,16 @@ from pathlib import Path
 import click
 
 from skyfuse.vocabulary import SkyfuseError
-from tools import check, compare, lowest, paper, runs, score
+from tools import check, compare, lowest, runs, score, seeds
 from tools import finetune as own
-from tools.results import WORKSPACE
+from tools.pipeline import dvc, shared_cache
+from tools.recipe import parse_values
+from tools.results import WORKSPACE, read_figures
 
 ROOT = Path()
 mirror_option = click.option("--mirror", type=click.Path(path_type=Path), required=True)
 pool_option = click.option("--pool", type=click.IntRange(min=1), help="Time steps to pool.")
+count_option = click.option("--seeds", "count", type=click.IntRange(2, 100), default=3)
 
 
 @click.group(help=__doc__)
@@ -36,7 +39,7 @@ def reproduce(mirror: Path) -> None:
 
 @commands.command()
 def demo() -> None:
-    """Run the pipeline on simulated recordings, in a scratch copy."""
+    """Run the pipeline on simulated recordings, in build/demo."""
     runs.demo(ROOT)
 
 
@@ -89,11 +92,35 @@ def score_answers(answers: Path, out: Path | None, missing: str, skip_unknown: b
     print(*score.score(ROOT, answers, out, missing, skip_unknown), sep="\n")
 
 
+@commands.command("seeds")
+@click.argument("before", default="HEAD")
+@click.option("--set", "-S", "values", multiple=True, metavar="NAME=VALUE", help="A parameter.")
+@count_option
+def compare_seeds(before: str, values: tuple[str, ...], count: int) -> None:
+    """Run the workspace and a revision over several seeds, and compare them."""
+    print(*seeds.compare_seeds(ROOT, before, parse_values(values), count), sep="\n")
+
+
+@commands.command()
+@count_option
+def spread(count: int) -> None:
+    """Run the workspace over several seeds, into metrics/seeds.json."""
+    seeds.record_spread(ROOT, count)
+
+
+@commands.command()
+def teaching() -> None:
+    """Measure what teaching gains and loses."""
+    dvc(ROOT, "repro", "teaching/dvc.yaml", cache=shared_cache(ROOT))
+    print("The figures are in metrics/teaching.json.")
+
+
 @commands.command("paper")
 @pool_option
 def paper_recipe(pool: int | None) -> None:
-    """Run the paper's recipe as a DVC experiment."""
-    figures = paper.reproduce(ROOT, pool)
+    """Run the paper's recipe."""
+    runs.paper(ROOT, "kl_report", {"train.pool": pool})
+    figures = read_figures(ROOT, WORKSPACE, "paper")
     print(f"Accuracy {figures['accuracy']:.3f}. All figures are in metrics/paper.json.")
 
 
@@ -101,7 +128,8 @@ def paper_recipe(pool: int | None) -> None:
 @pool_option
 def paper_splits(pool: int | None) -> None:
     """Run the paper's recipe under three kinds of split."""
-    for by, figures in paper.compare_splits(ROOT, pool).items():
+    runs.paper(ROOT, "splits", {"pool_for_splits": pool})
+    for by, figures in read_figures(ROOT, WORKSPACE, "paper_splits").items():
         print(f"Split by {by}: accuracy {figures['accuracy']:.3f}")
     print("All figures are in metrics/paper_splits.json.")
 

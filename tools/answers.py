@@ -13,7 +13,7 @@ import pandas as pd
 from skyfuse.labels.names import NEGATIONS, label_named, words
 from skyfuse.labels.table import parse_table
 from skyfuse.labels.text import number
-from skyfuse.pipeline.corpus.ingest.outside import PUBLIC_CLASSES
+from skyfuse.pipeline.corpus.outside import PUBLIC_CLASSES
 from skyfuse.vocabulary import SkyfuseError
 from tools.run_figures import NO_DRONE
 

@@ -166,8 +166,8 @@ def main(raw: Path, model: Path | None, out: Path, count: int) -> None:
 
     # Torch loads last: a child's peak memory starts from its parent's.
     from skyfuse.engine.model_file import SHIPPED
-    from skyfuse.pipeline.evaluation.cost import default_seconds
     from skyfuse.pipeline.paper.evaluation import paper_seconds
+    from skyfuse.pipeline.scoring.speed import default_seconds
 
     for repeat in repeats:
         repeat["our_network_s"] = default_seconds(model or SHIPPED)

@@ -8,9 +8,9 @@ from typing import Any
 from skyfuse.engine.model_file import SHIPPED
 from skyfuse.files import write_json
 from skyfuse.machine import limit_cores
-from skyfuse.pipeline.corpus.ingest.field_guard import keep_field_out
-from skyfuse.pipeline.corpus.ingest.manifest import describe
-from skyfuse.pipeline.corpus.ingest.outside import read_outside
+from skyfuse.pipeline.corpus.outside import read_outside
+from skyfuse.pipeline.ingest.field_guard import keep_field_out
+from skyfuse.pipeline.ingest.manifest import describe
 from skyfuse.site.teach.course import Course
 from skyfuse.site.teach.material import from_folder
 from skyfuse.site.teach.teaching import teach

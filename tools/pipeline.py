@@ -1,18 +1,17 @@
 """Run DVC, in the checkout or in a scratch copy of it."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import uuid
 from pathlib import Path
 
+from skyfuse.pipeline.corpus.tables import copy_files
 from skyfuse.pipeline.pins import note_installed
 from skyfuse.vocabulary import SkyfuseError
 from tools.recipe import Values, set_params
 
-FOLDERS = ("src", "stages", "recipes", "requirements", "plots/templates")
+FOLDERS = ("src", "stages", "recipes", "requirements", "plots/templates", "paper", "teaching")
 FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", "params.yaml")
 LISTINGS = ("data/catalogue.csv", "data/downloads.csv", "data/outside.csv")
 RESULTS = {"metrics": "metrics", "plots": "plots", "artifacts/release": "model"}
@@ -23,12 +22,9 @@ def shared_cache(root: Path) -> Path:
 
 
 def environment(cache: Path) -> dict[str, str]:
-    return os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        # Relative, so that each copy of the project, DVC's own too, imports its own source.
-        "PYTHONPATH": "src",
-        "SKYFUSE_CACHE": str(cache),
-    }
+    # A stage's python comes from PATH.
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | {"PATH": path, "SKYFUSE_CACHE": str(cache)}
 
 
 def dvc(root: Path, *arguments: str, cache: Path | None = None) -> None:
@@ -40,17 +36,11 @@ def dvc(root: Path, *arguments: str, cache: Path | None = None) -> None:
         raise SkyfuseError(f"`dvc {arguments[0]}` failed; the cause is printed above.")
 
 
-def experiment(root: Path, title: str, values: Values) -> str:
-    """Run a DVC experiment that leaves the workspace alone, and return its name."""
-    name = f"{title}-{uuid.uuid4().hex[:6]}"
-    dvc(
-        root,
-        *("exp", "run", "--temp", "--name", name, "--copy-paths", "data/raw"),
-        *(f"--set-param={key}={json.dumps(value)}" for key, value in values.items()),
-        # The experiment's own folder is deleted, so checkpoints must lie outside it to resume.
-        cache=shared_cache(root),
-    )
-    return name
+def git(root: Path, *arguments: str) -> bytes:
+    done = subprocess.run(["git", *arguments], cwd=root, capture_output=True)
+    if done.returncode:
+        raise SkyfuseError(f"`git {arguments[0]}` failed: {done.stderr.decode().strip()}")
+    return done.stdout
 
 
 def scratch_copy(root: Path, scratch: Path, values: Values | None = None) -> Path:
@@ -68,6 +58,21 @@ def scratch_copy(root: Path, scratch: Path, values: Values | None = None) -> Pat
     return scratch
 
 
+def start_repository(root: Path, scratch: Path) -> None:
+    """Put a scratch copy under git, which `dvc metrics diff` and experiments need."""
+    for file in (".gitignore", ".dvc/.gitignore"):
+        shutil.copyfile(root / file, scratch / file)
+    (scratch / ".dvc" / "config.local").write_text("[core]\n    site_cache_dir = tmp/site\n")
+    git(scratch, "init")
+    for name, value in (("user.name", "skyfuse"), ("user.email", "demo@example.invalid")):
+        git(scratch, "config", name, value)
+
+
+def commit_all(scratch: Path, message: str) -> None:
+    git(scratch, "add", ".")
+    git(scratch, "commit", "--no-gpg-sign", "--no-verify", "--message", message)
+
+
 def lend_recordings(root: Path, scratch: Path, folder: str) -> None:
     """Let the scratch copy read data/raw or data/own of `root`."""
     link = scratch / "data" / folder
@@ -79,4 +84,5 @@ def keep_results(scratch: Path, destination: Path) -> None:
     """Replace `destination` by a finished run's metrics, plots and model."""
     shutil.rmtree(destination, ignore_errors=True)
     for source, name in RESULTS.items():
-        shutil.copytree(scratch / source, destination / name)
+        if (scratch / source).exists():
+            copy_files((scratch / source).iterdir(), destination / name)

@@ -1,6 +1,6 @@
 """A recipe is a file of values that replace those of params.yaml."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,20 @@ def read_values(path: Path) -> Values:
         return flatten(YAML(typ="safe").load(path) or {})
     except (OSError, YAMLError) as error:
         raise SkyfuseError(f"{path} cannot be read: {error}") from error
+
+
+def parse_values(settings: Iterable[str]) -> Values:
+    """From NAME=VALUE, as `dvc exp run -S` takes them."""
+    values = {}
+    for setting in settings:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise SkyfuseError(f"write a parameter as NAME=VALUE, unlike {setting!r}")
+        try:
+            values[name] = YAML(typ="safe").load(text)
+        except YAMLError as error:
+            raise SkyfuseError(f"the value of {name} cannot be read: {error}") from error
+    return values
 
 
 def read_recipe(root: Path, name: str) -> Values:

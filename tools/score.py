@@ -10,7 +10,7 @@ import pandas as pd
 
 from skyfuse.labels.catalogue import NO_FOLD, read_catalogue
 from skyfuse.output.text import printable, spreadsheet_cell
-from skyfuse.pipeline.corpus.ingest.outside import BACKDROP, PUBLIC_CLASSES, read_outside
+from skyfuse.pipeline.corpus.outside import BACKDROP, PUBLIC_CLASSES, read_outside
 from skyfuse.pipeline.evaluation.figures import calibration_error, main_figures
 from skyfuse.vocabulary import BACKGROUND, DRONE, SkyfuseError
 from tools.answers import read_answer_file

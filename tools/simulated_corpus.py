@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from skyfuse.pipeline.corpus.ingest.public import SIMULATED_MARK
+from skyfuse.pipeline.corpus.manifest import SIMULATED_MARK
 from skyfuse.pipeline.simulate import video
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound

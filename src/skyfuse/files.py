@@ -64,5 +64,6 @@ def digest(*parts: object) -> str:
 
 def code_digest(*patterns: str) -> str:
     """A hash of the package's source files that match, for the key of a cache."""
-    paths = (path for pattern in patterns for path in sorted(PACKAGE.glob(pattern)))
-    return digest(*(file_digest(path) for path in paths))
+    matches = [sorted(PACKAGE.glob(pattern)) for pattern in patterns]
+    assert all(matches), f"a file that has moved would drop out of the key: {patterns}"
+    return digest(*(file_digest(path) for paths in matches for path in paths))

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 Sensor = Literal["audio", "thermal", "visible", "radar"]
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 CAMERAS: tuple[Sensor, ...] = ("thermal", "visible")
+Kind = Literal["track", "sound", "radar"]
+"""What a row describes. Each kind has one encoder in the network."""
 RateOrigin = Literal["given", "stated", "assumed"]
 """A rate is given by the user, or stated by the file, or else assumed."""
 

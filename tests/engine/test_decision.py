@@ -15,10 +15,10 @@ from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.odds import Scale, log_evidence
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Change
-from skyfuse.pipeline.networks.layers import WIDTH
-from skyfuse.pipeline.networks.untrained import untrained_fusion
+from skyfuse.pipeline.learning.layers import WIDTH
+from skyfuse.pipeline.scoring.untrained import untrained_fusion
 from skyfuse.read import Block
-from skyfuse.sensors.windows import windows
+from skyfuse.sensors.common.windows import windows
 
 GRAPH, INFO = read_model(Path(__file__).parents[1] / "formats" / "model-1" / "model.onnx")
 RUNTIME = Runtime(untrained_fusion(GRAPH), INFO)

@@ -49,7 +49,7 @@ def test_the_inputs_differ_tenfold_and_every_row_is_written(tmp_path, monkeypatc
         return open_recording(path)[0].duration_s, 100.0
 
     ours = SimpleNamespace(default_seconds=lambda path: 0.5)
-    monkeypatch.setitem(sys.modules, "skyfuse.pipeline.evaluation.cost", ours)
+    monkeypatch.setitem(sys.modules, "skyfuse.pipeline.scoring.speed", ours)
     papers = SimpleNamespace(paper_seconds=lambda classes, pool: 4.0)
     monkeypatch.setitem(sys.modules, "skyfuse.pipeline.paper.evaluation", papers)
     for name, value in {

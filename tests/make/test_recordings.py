@@ -10,9 +10,9 @@ import pytest
 import tenacity
 
 from making import scene, tone, write_sound, write_video
+from skyfuse.pipeline.download.fetch import DownloadError
+from skyfuse.pipeline.download.recordings import get_recordings
 from skyfuse.read import open_recording
-from tools.download import DownloadError
-from tools.recordings import get_recordings
 
 FILES = {
     f"set/clip{number}.wav": np.random.default_rng(number).bytes(300_000) for number in range(3)

@@ -4,9 +4,9 @@ from functools import partial
 
 import pytest
 
+from skyfuse.pipeline.download.fetch import DownloadError
 from skyfuse.vocabulary import SkyfuseError
 from tools import recordings, runs
-from tools.download import DownloadError
 from tools.recipe import set_params
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
+from skyfuse.pipeline.ingest.manifest import build_manifest
 from skyfuse.pipeline.params import IngestSettings
 from skyfuse.vocabulary import SENSORS
 from tools.simulated_corpus import simulate_corpus

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skyfuse.pipeline.corpus.events import DECLARED, FUSED, SIMULATED, TRAINING, compose
-from skyfuse.pipeline.corpus.replication import balance
-from skyfuse.pipeline.corpus.splits import split_by_scene
 from skyfuse.pipeline.paper.sampling import copy_up_to, split_at_random
 from skyfuse.pipeline.params import FuseSettings
+from skyfuse.pipeline.sampling.events import DECLARED, FUSED, SIMULATED, TRAINING, compose
+from skyfuse.pipeline.sampling.replication import balance
+from skyfuse.pipeline.sampling.splits import split_by_scene
 from skyfuse.vocabulary import SkyfuseError
 
 LABELS = {

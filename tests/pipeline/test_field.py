@@ -4,9 +4,9 @@ import pytest
 import skyfuse
 from skyfuse.engine.model_file import SHIPPED, read_model, write_model
 from skyfuse.files import file_digest
-from skyfuse.pipeline.evaluation.field import run_field
 from skyfuse.pipeline.evaluation.field_figures import field_figures, field_headline
 from skyfuse.pipeline.plots.field_sheet import draw_field_mistakes
+from skyfuse.pipeline.scoring.field import run_field
 from tools.simulated_corpus import simulate_outside
 
 TABLE = pd.DataFrame(

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skyfuse.pipeline.evaluation.calibration import Errors, best_threshold, likeliest_temperature
 from skyfuse.pipeline.evaluation.divergence import divergence, histograms
 from skyfuse.pipeline.evaluation.figures import (
     calibration_error,
@@ -13,6 +12,7 @@ from skyfuse.pipeline.evaluation.figures import (
     paired_gains,
     summary,
 )
+from skyfuse.pipeline.scoring.calibration import Errors, best_threshold, likeliest_temperature
 
 VALUES = st.lists(st.floats(-1e3, 1e3, width=16), min_size=1, max_size=50).map(np.array)
 

@@ -3,8 +3,8 @@ import pytest
 
 from scenery import sky
 from skyfuse.engine.results import Box, Segment, Track
-from skyfuse.pipeline.evaluation.hard_scenes import follows
-from skyfuse.pipeline.evaluation.reach import width_px
+from skyfuse.pipeline.robustness.hard_scenes import follows
+from skyfuse.pipeline.robustness.reach import width_px
 from skyfuse.pipeline.simulate import hard_scenes
 from stand_in import made_up
 

@@ -5,12 +5,12 @@ import pytest
 from making import write_video
 from scenery import sky
 from skyfuse.labels.following import follow
-from skyfuse.pipeline.corpus.extraction import cache
-from skyfuse.pipeline.corpus.extraction.empty import Region, empty_region
-from skyfuse.pipeline.corpus.extraction.views import extract_views
 from skyfuse.pipeline.corpus.labels import COLUMNS, label_windows, read_labels, write_labels
 from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.corpus.truth import UNBOXED, track_truth
+from skyfuse.pipeline.extraction import cache
+from skyfuse.pipeline.extraction.empty import Region, empty_region
+from skyfuse.pipeline.extraction.truth import UNBOXED, track_truth
+from skyfuse.pipeline.extraction.views import extract_views
 from skyfuse.sensors.front_ends import FeatureSettings
 
 BOXES = np.array([(100 + frame, 50, 20, 20) for frame in range(120)])

@@ -9,13 +9,13 @@ from making import shipped_backbone
 from skyfuse.engine.graph import Graph
 from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model, write_model
 from skyfuse.engine.runtime import Runtime, pad_tokens
-from skyfuse.pipeline.networks.backbone import Backbone
-from skyfuse.pipeline.networks.export import backbone_graph, load_network, to_graph
-from skyfuse.pipeline.networks.fusion import Fusion, Network
-from skyfuse.pipeline.networks.layers import WIDTH
-from skyfuse.pipeline.networks.untrained import untrained_fusion
+from skyfuse.pipeline.backbone.network import Backbone
+from skyfuse.pipeline.fusion.network import Fusion, Network
+from skyfuse.pipeline.learning.export import backbone_graph, load_network, to_graph
+from skyfuse.pipeline.learning.layers import WIDTH
+from skyfuse.pipeline.learning.loop import tensors
 from skyfuse.pipeline.paper.evaluation import paper_size
-from skyfuse.pipeline.training.loop import tensors
+from skyfuse.pipeline.scoring.untrained import untrained_fusion
 from skyfuse.sensors.front_ends import INPUTS, FeatureSettings
 from skyfuse.sensors.video.records import Appearance, PicturedTracks
 

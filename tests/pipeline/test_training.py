@@ -13,21 +13,21 @@ from making import shipped_backbone, write_video
 from scenery import sky
 from skyfuse.engine.model_file import Calibration
 from skyfuse.pipeline.composing.backdrops import composed_for
-from skyfuse.pipeline.composing.spectra import simulate_spectra
+from skyfuse.pipeline.simulate.spectra import simulate_spectra
 from skyfuse.pipeline.composing.tracks import compose_tracks
 from skyfuse.pipeline.corpus.corpus import Corpus
-from skyfuse.pipeline.corpus.events import compose
-from skyfuse.pipeline.corpus.extraction.cache import extract_corpus
-from skyfuse.pipeline.corpus.extraction.views import extract_views
-from skyfuse.pipeline.corpus.ingest.annotations import gather_labels
-from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
-from skyfuse.pipeline.corpus.inputs import normalize_store
-from skyfuse.pipeline.corpus.replication import balance
-from skyfuse.pipeline.corpus.splits import split_by_scene
 from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.evaluation.calibration import TEMPERATURES, calibrate, held_out
-from skyfuse.pipeline.evaluation.evaluation import evaluate_default
-from skyfuse.pipeline.networks.fusion import Network
+from skyfuse.pipeline.encoders.audio.pretraining import BACKBONE, SOUND
+from skyfuse.pipeline.encoders.common.training import Prepared, train_model
+from skyfuse.pipeline.evaluation.pooling import evaluate_default
+from skyfuse.pipeline.extraction.cache import extract_corpus
+from skyfuse.pipeline.extraction.row_labels import guess_targets, label_rows
+from skyfuse.pipeline.extraction.views import extract_views
+from skyfuse.pipeline.fusion.network import Network
+from skyfuse.pipeline.ingest.annotations import gather_labels
+from skyfuse.pipeline.ingest.manifest import build_manifest
+from skyfuse.pipeline.learning.resume import train_all
+from skyfuse.pipeline.normalization.scaling import normalize_store
 from skyfuse.pipeline.paper import training as paper
 from skyfuse.pipeline.paper.evaluation import evaluate_paper
 from skyfuse.pipeline.paper.features import extract_paper, z_score
@@ -41,12 +41,12 @@ from skyfuse.pipeline.params import (
     StepSettings,
     TrainSettings,
 )
+from skyfuse.pipeline.sampling.events import compose
+from skyfuse.pipeline.sampling.replication import balance
+from skyfuse.pipeline.sampling.splits import split_by_scene
+from skyfuse.pipeline.scoring.calibration import TEMPERATURES, calibrate, held_out
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
-from skyfuse.pipeline.training.labels import guess_targets, label_rows
-from skyfuse.pipeline.training.model import Prepared, train_model
-from skyfuse.pipeline.training.pretraining import BACKBONE, SOUND
-from skyfuse.pipeline.training.run import train_all
 from skyfuse.sensors.front_ends import FeatureSettings
 
 CLASSES = ["background", "balloon", "drone"]

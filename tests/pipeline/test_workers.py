@@ -6,10 +6,10 @@ import pytest
 from distributed import LocalCluster
 
 from skyfuse import cluster
-from skyfuse.pipeline.corpus.extraction.cache import extract_corpus
-from skyfuse.pipeline.corpus.extraction.views import extract_views
-from skyfuse.pipeline.corpus.ingest.annotations import gather_labels
-from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
+from skyfuse.pipeline.extraction.cache import extract_corpus
+from skyfuse.pipeline.extraction.views import extract_views
+from skyfuse.pipeline.ingest.annotations import gather_labels
+from skyfuse.pipeline.ingest.manifest import build_manifest
 from skyfuse.pipeline.params import IngestSettings
 from skyfuse.pipeline.workers import run_all
 from skyfuse.sensors.front_ends import FeatureSettings

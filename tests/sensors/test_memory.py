@@ -3,8 +3,8 @@ import pytest
 
 from scenery import sky
 from skyfuse.read import Block
+from skyfuse.sensors.common.windows import windows
 from skyfuse.sensors.front_ends import FeatureSettings
-from skyfuse.sensors.windows import windows
 
 
 def last_inputs(frames):

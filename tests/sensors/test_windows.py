@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skyfuse.read import Block, in_turn
-from skyfuse.sensors.windows import Windower, windows
+from skyfuse.sensors.common.windows import Windower, windows
 
 RATE = 10
 

@@ -16,15 +16,15 @@ from skyfuse.cli import main
 from skyfuse.engine.model_file import SHIPPED, read_model, write_model
 from skyfuse.files import file_digest
 from skyfuse.labels.folders import find_labelled
-from skyfuse.pipeline.corpus.ingest.manifest import describe
+from skyfuse.pipeline.ingest.manifest import describe
 from skyfuse.pipeline.simulate.radar import simulate_phase
+from skyfuse.pipeline.teaching import site_scenes
 from skyfuse.read import open_as_one
 from skyfuse.site.settings import ClipSettings
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
 from skyfuse.site.store.store import Store
 from stand_in import CLASSES
-from tools import site_scenes
 from tools.watched import ffmpeg
 from watching import HOST, Watch, free_port, played, skyfuse, stored, until
 

@@ -17,8 +17,8 @@ from skyfuse.engine.model_file import SHIPPED
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds import rotors
 from skyfuse.pipeline.simulate.video import simulate_sky
+from skyfuse.pipeline.teaching import site_scenes
 from skyfuse.vocabulary import SkyfuseError
-from tools import site_scenes
 from tools.finetune import finetune
 
 FORMATS = Path(__file__).parents[1] / "formats"

@@ -9,7 +9,7 @@ import numpy as np
 from skyfuse.engine.odds import Scale, log_evidence, softmax
 from skyfuse.engine.results import Segment, Timeline
 from skyfuse.engine.updates import Change, Reading, Sighting, Update
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor
 
 _FUSED = -1

@@ -17,7 +17,7 @@ from skyfuse.engine.presence import MISSES_TO_END, Presence
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.tracks import TrackKeeper
 from skyfuse.engine.updates import Change, Reading, Update
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.vocabulary import CAMERAS, DRONE, Sensor
 
 SEEN_CLEARLY, HEARD_CLEARLY = 0.8, 0.93

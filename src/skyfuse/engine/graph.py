@@ -5,10 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import onnxruntime
 
-from skyfuse.sensors.video.records import Appearance, PicturedTracks, TrackInputs
+from skyfuse.sensors.video.records import SEEN, Appearance, PicturedTracks, TrackInputs
 
-SEEN = "seen_"
-"""Starts the name of each of the backbone's outputs, which the track encoder takes as inputs."""
 TRACKS_A_RUN = 16
 """More would only take more memory."""
 

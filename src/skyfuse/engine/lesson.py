@@ -13,8 +13,7 @@ import numpy as np
 
 from skyfuse.engine.odds import IMPOSSIBLE, softmax
 from skyfuse.engine.traits import Lens
-from skyfuse.sensors.front_end import Kind
-from skyfuse.vocabulary import SENSORS
+from skyfuse.vocabulary import SENSORS, Kind
 
 EXEMPLARS_KEY, LESSON_KEY = "skyfuse_exemplars", "skyfuse_lesson"
 FLOOR = 0.02

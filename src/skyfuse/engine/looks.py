@@ -8,10 +8,10 @@ import numpy as np
 
 from skyfuse.engine.odds import log_evidence
 from skyfuse.engine.runtime import Runtime
-from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.windows import WINDOW_S, Span, Window, Windower
 from skyfuse.sensors.video.records import Measures, Tracks
 from skyfuse.sensors.video.wholes import wholes
-from skyfuse.sensors.windows import WINDOW_S, Span, Window, Windower
 from skyfuse.vocabulary import Sensor
 
 Mask = Callable[[np.ndarray], np.ndarray]
@@ -51,7 +51,18 @@ def form_opinions(runtime: Runtime, sensor: Sensor, windows: Sequence[Rows]) -> 
         return []
     encoded = runtime.encode(sensor, windows[0].joined(windows))
     tokens = np.split(encoded, np.cumsum([len(rows) for rows in windows[:-1]], dtype=int))
-    rows = [_of_wholes(*each, runtime.flying) for each in zip(windows, tokens, strict=True)]
+    places = [rows.place if isinstance(rows, Measures) else None for rows in windows]
+    return opinions_of_tokens(runtime, sensor, tokens, places)
+
+
+def opinions_of_tokens(
+    runtime: Runtime,
+    sensor: Sensor,
+    tokens: Sequence[np.ndarray],
+    places: Sequence[np.ndarray | None],
+) -> list[Opinion]:
+    """From each window's tokens and, if they are of tracks, their boxes."""
+    rows = [_of_wholes(*each, runtime.flying) for each in zip(places, tokens, strict=True)]
     tokens = [own[kept] for own, kept in zip(tokens, rows, strict=True)]
     logits, of_rows = runtime.fuse([[(sensor, own)] for own in tokens])
     return [
@@ -60,12 +71,12 @@ def form_opinions(runtime: Runtime, sensor: Sensor, windows: Sequence[Rows]) -> 
     ]
 
 
-def _of_wholes(rows: Rows, tokens: np.ndarray, flying: int) -> np.ndarray:
+def _of_wholes(places: np.ndarray | None, tokens: np.ndarray, flying: int) -> np.ndarray:
     """A token ends with its own log odds of each flying class."""
-    if not isinstance(rows, Measures):
-        return np.arange(len(rows))
+    if places is None:
+        return np.arange(len(tokens))
     log_odds = np.logaddexp.reduce(tokens[:, -flying:], axis=1)
-    return np.flatnonzero(wholes(np.asarray(rows.place, float), log_odds))
+    return np.flatnonzero(wholes(np.asarray(places, float), log_odds))
 
 
 class Observer:

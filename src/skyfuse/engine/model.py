@@ -21,7 +21,7 @@ from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Reading, Sighting
 from skyfuse.read import Block, Source, Video, from_array, open_recording
 from skyfuse.read.limits import MIN_DURATION_S, check_rate
-from skyfuse.sensors.front_end import Camera
+from skyfuse.sensors.common.front_end import Camera
 from skyfuse.vocabulary import SENSORS, RecordingError, Sensor, SkyfuseError
 
 Input = str | PathLike[str] | np.ndarray | Source

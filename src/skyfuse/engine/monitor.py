@@ -12,7 +12,7 @@ from skyfuse.engine.looks import Look, Mask, Observer
 from skyfuse.engine.model_file import Calibration
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.updates import Update
-from skyfuse.sensors.windows import SLIP_S, WINDOW_S
+from skyfuse.sensors.common.windows import SLIP_S, WINDOW_S
 from skyfuse.vocabulary import Sensor
 
 PATIENCE_S = 0.5

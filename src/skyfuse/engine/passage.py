@@ -6,7 +6,7 @@ import numpy as np
 
 from skyfuse.engine.odds import Scale
 from skyfuse.engine.results import Segment
-from skyfuse.sensors.windows import Span
+from skyfuse.sensors.common.windows import Span
 
 CHANGING = 7.0
 """How much better, in log probability, two classes in turn must explain the windows than one."""

@@ -8,7 +8,7 @@ import numpy as np
 from skyfuse.engine.looks import Look
 from skyfuse.engine.model_file import LOWEST_THRESHOLD
 from skyfuse.engine.odds import Scale
-from skyfuse.sensors.windows import SHORTEST_TAIL_S
+from skyfuse.sensors.common.windows import SHORTEST_TAIL_S
 
 ANNOUNCING = 4.0
 """The log odds beyond the threshold that successive windows must add up to."""

@@ -11,8 +11,8 @@ from skyfuse.engine.lesson import LESSON_KEY, Head, Lesson, pooled, unpacked, wi
 from skyfuse.engine.model_file import ModelInfo
 from skyfuse.engine.odds import softmax
 from skyfuse.engine.traits import AXES, traits_of
+from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.front_ends import KINDS
-from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.video.records import PicturedTracks
 from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor, SkyfuseError
 

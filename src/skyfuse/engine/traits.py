@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.radar.features import RadarRows
-from skyfuse.sensors.rows import Rows
 from skyfuse.sensors.sound.features import SoundRows
 from skyfuse.sensors.video.records import TrackInputs
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from skyfuse.engine.results import Segment
-from skyfuse.sensors.windows import Span
+from skyfuse.sensors.common.windows import Span
 
 
 class Change(NamedTuple):

@@ -19,7 +19,7 @@ from skyfuse.labels.spans import Span
 from skyfuse.labels.timed import Timed
 from skyfuse.output.gaps import longest_step_s
 from skyfuse.read import Video
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.vocabulary import BACKGROUND, DRONE, UNSURE, SkyfuseError
 
 BRIDGED_S = 1.1

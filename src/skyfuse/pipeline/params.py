@@ -1,7 +1,8 @@
 """All settings of the pipeline, checked together so that a slip is found before any long work."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -19,14 +20,13 @@ class IngestSettings(Settings):
     validation_share: float = Field(default=0.12, ge=0, le=0.5)
     # Whether what `predict --out` wrote counts as labels.
     predictions: bool = False
-    # The paper's selection among the public recordings.
     leave_out: list[str] = Field(default_factory=list)
-    videos_per_label: int | None = Field(default=None, ge=1)
-    across_scenes: bool = False
 
 
 class ReplicateSettings(Settings):
-    per_sensor: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    balance: bool = True
+    background_sounds: Annotated[int, Field(ge=1, le=100)] = 4
+    """Times as many as of another class, since everyday sound is far more varied."""
 
 
 class FuseSettings(Settings):
@@ -35,57 +35,57 @@ class FuseSettings(Settings):
 
 
 class SplitSettings(Settings):
-    by: Literal["scene", "recording", "sample"] = "scene"
     only_fold: Annotated[int, Field(ge=0)] | None = None
 
 
 class ExtractSettings(Settings):
-    features: Literal["objects", "paper"] = "objects"
     sensors: FeatureSettings = FeatureSettings()
 
 
 class SimulateSettings(Settings):
-    sound: Annotated[int, Field(ge=0, le=200_000)] = 12_000
+    sound: Annotated[int, Field(ge=0, le=200_000)] = 8000
     radar: Annotated[int, Field(ge=4, le=100_000)] = 3000
     """Never none: no recording shows a radar's background."""
 
 
 class PretrainSteps(Settings):
-    backbone: Steps = 3600
-    sound: Steps = 2700
+    backbone: Steps = 2000
+    sound: Steps = 1600
 
 
 class PretrainSettings(Settings):
     backbone: str | None = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-    portraits: Annotated[int, Field(ge=100, le=1_000_000)] = 90_000
+    portraits: Annotated[int, Field(ge=100, le=1_000_000)] = 60_000
     steps: PretrainSteps = PretrainSteps()
 
 
 class ComposeSettings(Settings):
-    scenes: Annotated[int, Field(ge=0, le=100_000)] = 1800
+    scenes: Annotated[int, Field(ge=0, le=100_000)] = 1400
 
 
 class StepSettings(Settings):
-    detector: Steps = 1000
-    track: Steps = 900
-    sound: Steps = 300
-    radar: Steps = 400
+    detector: Steps = 700
+    track: Steps = 800
+    sound: Steps = 200
+    radar: Steps = 300
     fusion: Steps = 300
 
 
+class EncoderSettings(Settings):
+    """Each names a file in that sensor's folder of networks."""
+
+    camera: str = "two_heads"
+    audio: str = "harmonics"
+    radar: str = "doppler"
+
+
 class TrainSettings(Settings):
+    encoders: EncoderSettings = EncoderSettings()
     steps: StepSettings = StepSettings()
     batch: Annotated[int, Field(ge=8, le=4096)] = 64
     learning_rate: Rate = 4e-3
     augment: bool = True
     motion: bool = True
-
-
-class PaperSettings(Settings):
-    pool: Annotated[int, Field(ge=1, le=1000)] = 20
-    epochs: Annotated[int, Field(ge=1, le=10_000)] = 100
-    batch: Annotated[int, Field(ge=1, le=4096)] = 8
-    learning_rate: Rate = 1e-4
 
 
 class EvaluateSettings(Settings):
@@ -103,26 +103,13 @@ class RobustnessSettings(Settings):
     seconds: Annotated[float, Field(ge=2, le=600)] = 6
 
 
-class Params(Settings):
+class BaseParams(Settings):
+    """What the default pipeline shares with the paper's."""
+
     seed: Annotated[int, Field(ge=0, lt=2**31)]
     classes: list[str]
-    ingest: IngestSettings
-    replicate: ReplicateSettings
-    extract: ExtractSettings
-    simulate: SimulateSettings
-    pretrain: PretrainSettings
-    compose: ComposeSettings
-    fuse: FuseSettings
-    split: SplitSettings
-    train: TrainSettings
-    paper: PaperSettings
     evaluate: EvaluateSettings
     kl: KLSettings
-    robustness: RobustnessSettings
-
-    @property
-    def is_paper(self) -> bool:
-        return self.extract.features == "paper"
 
     @field_validator("classes")
     @classmethod
@@ -145,3 +132,25 @@ class Params(Settings):
                 for fault in error.errors()
             )
             raise SkyfuseError("Wrong parameters:\n" + "\n".join(faults)) from None
+
+
+class Params(BaseParams):
+    ingest: IngestSettings
+    replicate: ReplicateSettings
+    extract: ExtractSettings
+    simulate: SimulateSettings
+    pretrain: PretrainSettings
+    compose: ComposeSettings
+    fuse: FuseSettings
+    split: SplitSettings
+    train: TrainSettings
+    robustness: RobustnessSettings
+
+    @field_validator("train")
+    @classmethod
+    def _encoders_exist(cls, train: TrainSettings) -> TrainSettings:
+        for group, name in train.encoders:
+            folder = Path(__file__).parent / "encoders" / group / "networks"
+            if name not in (known := sorted(path.stem for path in folder.glob("[!_]*.py"))):
+                raise ValueError(f"encoders.{group} is {name!r}, but there are {', '.join(known)}")
+        return train

@@ -1,11 +1,11 @@
 """The front end of each sensor, and the settings for them that a model file carries."""
 
-from skyfuse.sensors.front_end import FrontEnd, Kind
+from skyfuse.sensors.common.front_end import FrontEnd
 from skyfuse.sensors.radar.features import RadarFrontEnd, RadarSettings
 from skyfuse.sensors.sound.features import SoundFrontEnd, SoundSettings
 from skyfuse.sensors.video.front_end import CameraFrontEnd
 from skyfuse.sensors.video.settings import CameraSettings
-from skyfuse.vocabulary import CAMERAS, Sensor, Settings
+from skyfuse.vocabulary import CAMERAS, Kind, Sensor, Settings
 
 FRONT_ENDS: dict[Sensor, type[FrontEnd]] = {
     "thermal": CameraFrontEnd,

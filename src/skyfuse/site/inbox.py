@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skyfuse.read import Block, Source
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 
 if TYPE_CHECKING:
     from skyfuse.site.sources.footage import Footage

@@ -10,7 +10,7 @@ from skyfuse.engine.odds import Scale
 from skyfuse.engine.presence import MISSES_TO_END
 from skyfuse.engine.updates import Change, Reading, Sighting, Update
 from skyfuse.output.text import printable
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.site.clerk import Clerk
 from skyfuse.site.inbox import Take
 from skyfuse.site.store.events import Event, event_id

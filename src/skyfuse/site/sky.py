@@ -11,8 +11,8 @@ from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.runtime import Runtime
 from skyfuse.machine import limit_cores
 from skyfuse.read import Block, Video
-from skyfuse.sensors.front_end import Camera
-from skyfuse.sensors.windows import SLIP_S
+from skyfuse.sensors.common.front_end import Camera
+from skyfuse.sensors.common.windows import SLIP_S
 from skyfuse.site.inbox import Channel, Inbox
 from skyfuse.site.journal import Journal
 from skyfuse.site.settings import SourceSettings

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skyfuse.labels.catalogue import NO_FOLD
-from skyfuse.pipeline.corpus.ingest.folds import assign_folds
-from skyfuse.pipeline.corpus.ingest.scenes import group_scenes
-from skyfuse.pipeline.corpus.ingest.validation import choose_validation
+from skyfuse.pipeline.ingest.folds import assign_folds
+from skyfuse.pipeline.ingest.scenes import group_scenes
+from skyfuse.pipeline.ingest.validation import choose_validation
 from skyfuse.vocabulary import SkyfuseError
 
 FOLDS = [0, 1, 2]

@@ -7,8 +7,8 @@ import soundfile
 
 from making import ffmpeg
 from skyfuse import read
-from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
 from skyfuse.pipeline.corpus.manifest import read_manifest, write_manifest
+from skyfuse.pipeline.ingest.manifest import build_manifest
 from skyfuse.pipeline.params import IngestSettings
 from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
 from skyfuse.vocabulary import SkyfuseError

@@ -6,8 +6,8 @@ import pytest
 
 from making import ffmpeg
 from skyfuse.files import file_digest
-from skyfuse.pipeline.corpus.ingest.manifest import build_manifest
-from skyfuse.pipeline.corpus.ingest.outside import read_outside
+from skyfuse.pipeline.corpus.outside import read_outside
+from skyfuse.pipeline.ingest.manifest import build_manifest
 from skyfuse.pipeline.params import IngestSettings
 from skyfuse.vocabulary import SkyfuseError
 from tools.simulated_corpus import simulate_corpus, simulate_outside

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from skyfuse.labels.catalogue import read_catalogue
-from skyfuse.pipeline.corpus.ingest.outside import PUBLIC_CLASSES
+from skyfuse.pipeline.corpus.outside import PUBLIC_CLASSES
 from skyfuse.pipeline.paper.sampling import few_videos
 from skyfuse.pipeline.params import IngestSettings
 

@@ -1,1 +1,1 @@
-"""Makes simulated rows to train on, through the same front ends as real ones."""
+"""Makes simulated tracks to train on, through the same front end as real ones."""

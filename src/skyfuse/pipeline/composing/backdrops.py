@@ -8,30 +8,27 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from skyfuse.pipeline.corpus.corpus import Corpus
-from skyfuse.pipeline.corpus.ingest.outside import BACKDROP, read_outside
-from skyfuse.pipeline.corpus.splits import TEST, TRAIN
-from skyfuse.pipeline.simulate.pictures.scenes import find_sky
+from skyfuse.pipeline.corpus.corpus import SIMULATED
+from skyfuse.pipeline.corpus.outside import BACKDROP, read_outside
+from skyfuse.pipeline.simulate.scenes.composition import find_sky
 from skyfuse.read import Video, open_as_one
 from skyfuse.sensors.video.settings import FPS
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, Sensor, SkyfuseError
 
-DRAWN = -1
-"""In place of a fold or a recording."""
 LONGEST_S = 10
 SHORT_SIDE_PX = 540
 
 
 class Backdrop(NamedTuple):
     path: Path | None = None
-    fold: int = DRAWN
-    recording: int = DRAWN
+    fold: int = SIMULATED
+    recording: int = SIMULATED
     sensor: Sensor = "visible"
 
     def load(self) -> tuple[np.ndarray, np.ndarray]:
         """Grey frames, of which a photo has one, and where their sky is."""
         assert self.path
-        if self.recording == DRAWN:
+        if self.recording == SIMULATED:
             photo = cv2.imdecode(np.fromfile(self.path, np.uint8), cv2.IMREAD_GRAYSCALE)
             if photo is None:
                 raise SkyfuseError(f"the backdrop {self.path} is not a picture")
@@ -51,10 +48,3 @@ def real_backdrops(manifest: pd.DataFrame, data: Path, with_photos: bool) -> lis
         *(Backdrop(data / "raw" / each.path, each.entry.fold or 0) for each in photos),
         *(Backdrop(data / row.path, row.fold, row.Index, row.sensor) for row in empty.itertuples()),
     ]
-
-
-def composed_for(corpus: Corpus, name: str, tracks: pd.DataFrame) -> pd.Series:
-    """The labels of the composed tracks whose backdrops are drawn, or are this model's to see."""
-    tested = corpus.manifest.fold[corpus.recordings(name, TEST)]
-    photo = (tracks.recording == DRAWN) & ~tracks.fold.isin(tested)
-    return tracks.label[photo | tracks.recording.isin(corpus.recordings(name, TRAIN))]

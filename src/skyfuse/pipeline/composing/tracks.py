@@ -1,31 +1,29 @@
 """Composes scenes, and stores their tracks with what each one follows."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from skyfuse.engine.graph import Graph
 from skyfuse.labels.following import follow, without_parts
 from skyfuse.pipeline.composing.backdrops import Backdrop
-from skyfuse.pipeline.corpus.store import StoreWriter
-from skyfuse.pipeline.simulate.pictures.flights import Flight
-from skyfuse.pipeline.simulate.pictures.scenes import compose, drawn_backdrop
+from skyfuse.pipeline.corpus.store import StoreWriter, compact
 from skyfuse.pipeline.simulate.pictures.sprites import FLYERS
-from skyfuse.pipeline.workers import run_all
+from skyfuse.pipeline.simulate.scenes.composition import compose, drawn_backdrop
+from skyfuse.pipeline.simulate.scenes.flights import Flight
+from skyfuse.pipeline.workers import each_result
 from skyfuse.read.decoding import limit_threads
+from skyfuse.sensors.common.windows import WINDOW_S, Span
 from skyfuse.sensors.video.front_end import CameraFrontEnd
-from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures, TrackInputs
+from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures
 from skyfuse.sensors.video.settings import FPS, KEY_STEP, CameraSettings
-from skyfuse.sensors.windows import WINDOW_S, Span
 from skyfuse.vocabulary import BACKGROUND, UNSURE
 
 DRAWN_SHARE = 0.35
 SCENES_A_JOB = 8
 TRACKS_A_SCENE = 28
-_backbone = cache(lambda path: Graph(path.read_bytes()))
 
 
 def compose_tracks(
@@ -33,7 +31,6 @@ def compose_tracks(
     scenes: int,
     classes: list[str],
     settings: CameraSettings,
-    backbone: Path,
     seed: int,
     out: Path,
 ) -> None:
@@ -42,12 +39,12 @@ def compose_tracks(
     real = round(jobs * (1 - DRAWN_SHARE)) if backdrops else 0
     chosen = [backdrops[n % len(backdrops)] if n < real else Backdrop() for n in range(jobs)]
     flyers = [name for name in FLYERS if name in classes]
-    job = partial(_compose, flyers, settings, backbone.absolute(), seed)
-    done = run_all("Composing", job, list(enumerate(chosen)))
+    job = partial(_compose, flyers, settings, seed)
+    done = each_result("Composing", job, list(enumerate(chosen)))
     with StoreWriter(out) as store:
         lines = []
         for backdrop, (labels, rows) in zip(chosen, done, strict=True):
-            store.append("track", rows.arrays())
+            store.append("track", rows)
             lines += [(label, backdrop.fold, backdrop.recording) for label in labels]
         store.windows = pd.DataFrame(lines, columns=["label", "fold", "recording"])
 
@@ -55,10 +52,9 @@ def compose_tracks(
 def _compose(
     flyers: list[str],
     settings: CameraSettings,
-    backbone: Path,
     seed: int,
     job: tuple[int, Backdrop],
-) -> tuple[list[str], TrackInputs]:
+) -> tuple[list[str], dict[str, np.ndarray]]:
     limit_threads(1)
     number, backdrop = job
     rng, real = np.random.default_rng([seed, number]), backdrop.load() if backdrop.path else None
@@ -70,7 +66,7 @@ def _compose(
         found = label_tracks(tracks := camera.describe(frames), flights)
         labels += found[found != UNSURE].tolist()
         rows.append(camera.normalize(Span(0, WINDOW_S, 0), tracks)[found != UNSURE])
-    return labels, _backbone(backbone).see(PicturedTracks.joined(rows)).astype(np.float16)
+    return labels, compact(PicturedTracks.joined(rows))
 
 
 def label_tracks(tracks: TrackFeatures, flights: Sequence[Flight]) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""From recordings on disk to the events and folds that training uses."""
+"""The tables and stores that the stages hand to one another."""

@@ -1,14 +1,35 @@
-"""The outputs of the data stages, together."""
+"""The tables of the data stages together: recordings, labels, events, and each model's parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import pandas as pd
 
-from skyfuse.pipeline.corpus.events import SINGLE
-from skyfuse.pipeline.corpus.splits import INNER, RELEASE
-from skyfuse.pipeline.corpus.store import Store
-from skyfuse.pipeline.corpus.truth import Truth, track_truth
+from skyfuse.pipeline.corpus.labels import read_labels
+from skyfuse.pipeline.corpus.manifest import read_manifest
+from skyfuse.pipeline.corpus.store import WHOLE
+from skyfuse.pipeline.corpus.tables import read_table
+from skyfuse.vocabulary import BACKGROUND, Sensor
+
+SINGLE, DECLARED, TRAINING = "single", "declared", "training"
+FUSED, QUIET_SOUND, QUIET_SKY = SCORED_ONLY = "fused", "quiet_sound", "quiet_sky"
+"""The kinds of event."""
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+RELEASE = "release"
+INNER = "inner"
+"""Starts the name of a model that serves only to calibrate a fold's model without that fold."""
+SIMULATED = -1
+"""In place of a recording or a fold."""
+EVENT_WINDOWS, EVENT_TRACKS = 5, 4
+"""The usual event, whose time and operations are reported. Each camera has so many tracks."""
+
+
+class Member(NamedTuple):
+    sensor: Sensor
+    recording: int
+    view: str = WHOLE
 
 
 @dataclass(frozen=True)
@@ -16,10 +37,14 @@ class Corpus:
     classes: list[str]
     manifest: pd.DataFrame
     labels: pd.DataFrame
-    features: Store
-    inputs: Store
     events: pd.DataFrame
     splits: pd.DataFrame
+
+    @classmethod
+    def read(cls, classes: list[str], folder: Path) -> Self:
+        known = read_manifest(folder / "manifest.csv"), read_labels(folder / "labels.csv")
+        tables = (read_table(folder / name) for name in ("events.csv", "splits.csv"))
+        return cls(classes, *known, *tables)
 
     @property
     def models(self) -> list[str]:
@@ -29,10 +54,6 @@ class Corpus:
     def tested_models(self) -> list[str]:
         return [model for model in self.models if not model.startswith((RELEASE, INNER))]
 
-    @cached_property
-    def truth(self) -> Truth:
-        return track_truth(self.features, self.labels)
-
     def members(self, model: str, part: str, *kinds: str) -> pd.DataFrame:
         """The rows of `events` that are of these kinds and in one part of a model's split."""
         chosen = self.splits.event[(self.splits.model == model) & (self.splits.part == part)]
@@ -41,3 +62,21 @@ class Corpus:
     def recordings(self, model: str, *parts: str) -> list[int]:
         """The recordings in some parts of a model's split, each once."""
         return sorted({r for part in parts for r in self.members(model, part, SINGLE).recording})
+
+    def simulated_for(self, model: str, rows: pd.DataFrame) -> pd.Series:
+        """The labels of the simulated rows that have no real backdrop, or one of this model's."""
+        tested = self.manifest.fold[self.recordings(model, TEST)]
+        photo = (rows.recording == SIMULATED) & ~rows.fold.isin(tested)
+        return rows.label[photo | rows.recording.isin(self.recordings(model, TRAIN))]
+
+
+def inner_models(folds: Sequence[int], fold: int) -> dict[str, list[int]]:
+    """Two models that each learn from half of the other folds, to be scored on the other half."""
+    others = [each for each in folds if each != fold]
+    halves = [others[::2], others[1::2]] if len(others) > 1 else []
+    return {"-".join([INNER, *map(str, half)]): half for half in halves}
+
+
+def network_order(classes: Sequence[str]) -> list[str]:
+    """As a network has them: background, and then the flying classes."""
+    return [BACKGROUND, *(name for name in classes if name != BACKGROUND)]

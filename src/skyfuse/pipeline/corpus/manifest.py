@@ -6,6 +6,8 @@ import pandas as pd
 
 OUTSIDE = "outside"
 """The origin of recordings from other people's cameras and microphones, and their folder."""
+SIMULATED_MARK = "SIMULATED.txt"
+"""In data/raw, it says that the recordings there are simulated."""
 COLUMNS = {
     "recording": str,
     "path": str,

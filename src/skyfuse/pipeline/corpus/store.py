@@ -1,10 +1,10 @@
-"""A folder of feature rows that is read from disk as needed, so a corpus may exceed memory.
+"""A folder of one sensor's rows that is read from disk as needed, so a corpus may exceed memory.
 
-Each field of each kind of row is one flat file. `windows.csv` says which rows belong to which
+Each field of each kind of row is one NumPy file. `windows.csv` says which rows belong to which
 window of which recording; recordings are numbered as in the manifest.
 """
 
-import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +13,21 @@ from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.lib import format as npy
 
-from skyfuse.sensors.rows import Rows
-from skyfuse.sensors.windows import Span
+from skyfuse.pipeline.corpus.tables import copy_files, read_table, write_table
+from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.windows import Span
+from skyfuse.vocabulary import Kind
 
 Record = TypeVar("Record", bound=Rows)
 WHOLE, EMPTY, DEGRADED, FARTHER = "whole", "empty", "degraded", "farther"
 """Views of a clip: as it is, cropped to a region with no target, in bad conditions, or shrunk."""
+GROUPS: dict[str, Kind] = {"camera": "track", "audio": "sound", "radar": "radar"}
+"""Sensors that share a front end and an encoder share their stages and their stores."""
 SUMMARY = "summary"
+ROWS, RECALL = "rows.csv", "recall.csv"
+"""Tables in a store: the label of each row in a main window, and the recall in each boxed clip."""
 QUANTILES = 1024
 BACKDROP_SIZE = (16, 8)
 
@@ -34,6 +41,11 @@ class Summary(Rows):
     backdrop: Annotated[np.ndarray, BACKDROP_SIZE[0] * BACKDROP_SIZE[1]]
 
 
+def compact(rows: Rows) -> dict[str, np.ndarray]:
+    """Inputs as they are stored. Pictures hold whole grey levels."""
+    return {n: a.astype(np.uint8 if n == "pictures" else np.float16) for n, a in vars(rows).items()}
+
+
 def span_of(window: Any) -> Span:
     """From a row of a store's windows."""
     return Span(window.start_s, window.end_s, window.first_s, bool(window.bridging))
@@ -43,61 +55,77 @@ class StoreWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.windows = pd.DataFrame()
-        self._layout: dict[str, dict[str, Any]] = {}
+        self._headers: dict[Path, dict[str, Any]] = {}
+        self._counts: dict[str, int] = {}
 
     def __enter__(self) -> Self:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for stale in self.folder.iterdir():
-            stale.unlink()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
         return self
 
     def append(self, kind: str, fields: Mapping[str, np.ndarray]) -> int:
         """Add rows, and return the number of the first."""
-        layout = self._layout.setdefault(kind, {"rows": 0, "fields": {}})
-        count = len(next(iter(fields.values())))
+        first, count = self._counts.get(kind, 0), len(next(iter(fields.values())))
+        self._counts[kind] = first + count
         for name, array in fields.items() if count else ():
-            layout["fields"][name] = [array.dtype.str, array.shape[1:]]
-            with (self.folder / f"{kind}.{name}.bin").open("ab") as file:
+            path, shape = self.folder / f"{kind}.{name}.npy", (first + count, *array.shape[1:])
+            self._headers[path] = {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
+            with path.open("ab") as file:
+                if not first:
+                    npy.write_array_header_1_0(file, self._headers[path])
                 array.tofile(file)
-        layout["rows"] += count
-        return layout["rows"] - count
+        return first
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure is None:
-            self.windows.to_csv(self.folder / "windows.csv", index=False)
-            (self.folder / "layout.json").write_text(json.dumps(self._layout))
+            # NumPy pads a header so that the first axis can grow in place.
+            for path, header in self._headers.items():
+                with path.open("r+b") as file:
+                    npy.write_array_header_1_0(file, header)
+            write_table(self.windows, self.folder / "windows.csv")
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._layout = json.loads((folder / "layout.json").read_text())
-        self.windows = pd.read_csv(folder / "windows.csv")
+        self.folder = folder.absolute()
+        self.windows = read_table(folder / "windows.csv")
 
     def count(self, kind: str) -> int:
-        return self._layout[kind]["rows"] if kind in self._layout else 0
+        return len(next(iter(self.fields(kind).values()), ()))
 
     def fields(self, kind: str) -> dict[str, np.ndarray]:
         """All rows of a kind, mapped from the disk."""
-        count = self.count(kind)
-        return {
-            name: np.memmap(self.folder / f"{kind}.{name}.bin", dtype, "r", shape=(count, *shape))
-            for name, (dtype, shape) in self._layout[kind]["fields"].items()
-        }
+        paths = sorted(self.folder.glob(f"{kind}.*.npy"))
+        return {path.suffixes[0][1:]: np.asarray(np.load(path, mmap_mode="r")) for path in paths}
 
     def rows(self, kind: str, record: type[Record]) -> Record:
-        return record(**self.fields(kind)) if self.count(kind) else record.zeros()
+        return record(**fields) if (fields := self.fields(kind)) else record.zeros()
 
     def take(self, kind: str, record: type[Record], rows: np.ndarray | slice) -> Record:
         """Copies of some rows. The files are mapped only meanwhile, so memory stays flat."""
         mapped = self.rows(kind, record).arrays()
         return record(**{name: np.array(field[rows]) for name, field in mapped.items()})
 
-    def owners(self, kind: str) -> pd.DataFrame:
+    def table(self, name: str) -> pd.DataFrame:
+        return read_table(self.folder / name)
+
+    def copy(self, out: Path, *patterns: str) -> None:
+        """Its tables, its summary, and the fields that match."""
+        wanted = "*.csv", f"{SUMMARY}.*", *patterns
+        copy_files((path for pattern in wanted for path in self.folder.glob(pattern)), out)
+
+    def summary(self) -> tuple[np.ndarray, Summary]:
+        """Its recordings, and a row for each."""
+        return self.windows.recording.unique(), self.rows(SUMMARY, Summary)
+
+    def owners(self, with_bridging: bool = False) -> pd.DataFrame:
         """By the number of each row in a main window: that window's number, recording and view."""
-        windows = self.windows[self.windows.kind == kind]
-        rows = windows.loc[windows.index.repeat(windows.rows)].reset_index(names="window")
-        return rows.loc[~rows.bridging, ["window", "recording", "view"]]
+        windows = self.windows
+        rows = windows.loc[windows.index.repeat(windows.rows.astype(int))]
+        rows = rows.reset_index(names="window")
+        return rows.loc[
+            ~rows.bridging.astype(bool) | with_bridging, ["window", "recording", "view"]
+        ]
 
     def windows_of(self, recording: int, view: str, with_bridging: bool = False) -> np.ndarray:
         """The numbers of a view's windows, in time order."""

@@ -1,1 +1,1 @@
-"""Figures, tables and plots that describe a trained model."""
+"""From tables of answers to figures."""

@@ -2,9 +2,17 @@
 
 import pandas as pd
 
-from skyfuse.pipeline.corpus.events import DECLARED, FUSED, QUIET_SKY, QUIET_SOUND, SINGLE
+from skyfuse.pipeline.corpus.corpus import DECLARED, FUSED, QUIET_SKY, QUIET_SOUND, SINGLE
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.corpus.store import EMPTY
+from skyfuse.pipeline.evaluation.answers import (
+    ALONE,
+    PRODUCT,
+    STATIC,
+    SUBSET,
+    UNINFORMATIVE,
+    UNTRAINED,
+)
 from skyfuse.pipeline.evaluation.figures import (
     Figures,
     counted,
@@ -14,14 +22,6 @@ from skyfuse.pipeline.evaluation.figures import (
     grouped,
     paired_gains,
     summary,
-)
-from skyfuse.pipeline.evaluation.predictions import (
-    ALONE,
-    PRODUCT,
-    STATIC,
-    SUBSET,
-    UNINFORMATIVE,
-    UNTRAINED,
 )
 from skyfuse.vocabulary import BACKGROUND
 

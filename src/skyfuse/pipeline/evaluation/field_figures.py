@@ -3,10 +3,11 @@
 import pandas as pd
 
 from skyfuse.pipeline.evaluation.figures import Figures, alarms, calibration_error, counted, share
-from skyfuse.pipeline.evaluation.headline import set_name
+from skyfuse.pipeline.evaluation.headline import by_sensor, set_hash
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, DRONE
 
 GROUPS = {"video": CAMERAS, "sound": ("audio",)}
+SHOWN = "flyers_named", "drones_found", "empty_alarming"
 
 
 def field_figures(table: pd.DataFrame) -> Figures:
@@ -14,16 +15,13 @@ def field_figures(table: pd.DataFrame) -> Figures:
     return {name: _figures(rows) for name, rows in groups.items() if len(rows)}
 
 
-def field_headline(table: pd.DataFrame) -> Figures:
-    figures = field_figures(table)
-    found = {}
-    if video := figures.get("video"):
-        found["flyers_named"] = video["flyers_named"]["count"]
-        found["empty_videos_alarming"] = video["empty_alarming"]["count"]
-    if sound := figures.get("sound"):
-        found["drones_heard"] = sound["drones_found"]["count"]
-        found["false_drones_heard_an_hour"] = sound["false_drone_segments"]["per_hour"]
-    return {set_name("field", table): found} if found else {}
+def field_headline(table: pd.DataFrame) -> dict[str, Figures]:
+    def counts(rows: pd.DataFrame) -> Figures:
+        figures = _figures(rows)
+        found = {name: figures[name]["count"] for name in SHOWN}
+        return found | {"false_drones_an_hour": figures["false_drone_segments"]["per_hour"]}
+
+    return by_sensor(set_hash(table), table, counts)
 
 
 def _figures(table: pd.DataFrame) -> Figures:

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import rankdata, sem, t
+import scipy  # Its statistics take a second to load, which it does on first use.
 
 # With a few scenes, or one that outweighs the rest, the swaps reach little further than the change
 # that was seen. So no margin is less than this many of their standard deviations.
@@ -26,7 +26,7 @@ def margins(changes: np.ndarray, level: float) -> np.ndarray:
     the long tails of one with many.
     """
     sizes = np.abs(changes).round(12)
-    smallest_rank = rankdata(-sizes, method="max", axis=1).min(axis=0)
+    smallest_rank = scipy.stats.rankdata(-sizes, method="max", axis=1).min(axis=0)
     rank = int(np.sort(smallest_rank)[int(level * len(smallest_rank))])
     reached = np.partition(sizes, -rank, axis=1)[:, -rank]
     return np.maximum(reached, LEAST_DEVIATIONS * np.sqrt((sizes**2).mean(axis=1))) * (1 + TIE)
@@ -35,7 +35,9 @@ def margins(changes: np.ndarray, level: float) -> np.ndarray:
 def seed_margins(gains: np.ndarray) -> np.ndarray:
     """Student's 95% margin of the mean of [figure, seed], for what a seed does to all scenes."""
     figures, seeds = gains.shape
-    return t.ppf(0.975, seeds - 1) * sem(gains, axis=1) if seeds > 1 else np.zeros(figures)
+    if seeds == 1:
+        return np.zeros(figures)
+    return scipy.stats.t.ppf(0.975, seeds - 1) * scipy.stats.sem(gains, axis=1)
 
 
 def fewest_scenes(level: float) -> int:

@@ -3,7 +3,7 @@
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
-from skyfuse.pipeline.corpus.events import SINGLE
+from skyfuse.pipeline.corpus.corpus import SINGLE
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.evaluation.figures import (
     Figures,

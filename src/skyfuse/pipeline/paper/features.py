@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from skyfuse.pipeline.corpus.extraction.extracted import Extracted, thinned
 from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, WHOLE, Store, StoreWriter
+from skyfuse.pipeline.extraction.extracted import Extracted, thinned
 from skyfuse.read import Radar, Sound, Source, Video
-from skyfuse.sensors.rows import Rows
-from skyfuse.sensors.spectra import power_frames
-from skyfuse.sensors.windows import Span
+from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.spectra import power_frames
+from skyfuse.sensors.common.windows import Span
 
 SEQUENCE = "sequence"
 STEPS, VALUES = 1000, 128

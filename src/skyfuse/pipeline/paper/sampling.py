@@ -9,23 +9,22 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from skyfuse.labels.catalogue import Entry
-from skyfuse.pipeline.corpus.events import SINGLE
-from skyfuse.pipeline.corpus.splits import TEST, TRAIN, VALIDATION, audit, split_table
-from skyfuse.pipeline.params import IngestSettings
+from skyfuse.pipeline.corpus.corpus import SINGLE, TEST, TRAIN, VALIDATION
+from skyfuse.pipeline.paper.params import Selection
+from skyfuse.pipeline.sampling.splits import audit, split_table
 from skyfuse.vocabulary import CAMERAS
 
 TEST_SHARE, VALIDATION_SHARE = 160 / 800, 200 / 640
 """The second is a share of what the test leaves."""
 
 
-def few_videos(settings: IngestSettings, entries: Sequence[Entry]) -> list[Entry]:
-    """All but the videos beyond `videos_per_label`, if that is set."""
+def few_videos(settings: Selection, entries: Sequence[Entry]) -> list[Entry]:
+    """All but the videos beyond `videos_per_label`."""
     videos = sorted((e for e in entries if e.sensor in CAMERAS), key=lambda entry: entry.recording)
     surplus: set[Entry] = set()
-    if settings.videos_per_label is not None:
-        for cell in _grouped(videos, lambda entry: (entry.sensor, entry.label)):
-            order = _across_scenes(cell) if settings.across_scenes else cell
-            surplus.update(order[settings.videos_per_label :])
+    for cell in _grouped(videos, lambda entry: (entry.sensor, entry.label)):
+        order = _across_scenes(cell) if settings.across_scenes else cell
+        surplus.update(order[settings.videos_per_label :])
     return [entry for entry in entries if entry not in surplus]
 
 

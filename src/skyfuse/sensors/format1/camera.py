@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from skyfuse.read import Block, Placement, Video
+from skyfuse.sensors.common.front_end import Camera
+from skyfuse.sensors.common.windows import Span
 from skyfuse.sensors.format1.records import CameraSettings, TrackFeatures, TrackInputs
-from skyfuse.sensors.front_end import Camera
 from skyfuse.sensors.video.contrast import unit_contrast
 from skyfuse.sensors.video.memory import Memory
 from skyfuse.sensors.video.settings import FPS
-from skyfuse.sensors.windows import Span
 
 FAINTEST_GREY = 2.0
 

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from skyfuse.read import Block, Radar, in_turn
-from skyfuse.sensors.front_end import FrontEnd
-from skyfuse.sensors.rows import Rows
-from skyfuse.sensors.spectra import log_power, power_frames
-from skyfuse.sensors.windows import Span
+from skyfuse.sensors.common.front_end import FrontEnd
+from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.spectra import log_power, power_frames
+from skyfuse.sensors.common.windows import Span
 from skyfuse.vocabulary import Settings
 
 RADAR_RATE = 1000

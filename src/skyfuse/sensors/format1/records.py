@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.video.records import Tracks
 from skyfuse.sensors.video.settings import CROP_PX, CROPS, STEPS
 from skyfuse.vocabulary import Settings

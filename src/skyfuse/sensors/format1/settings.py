@@ -1,10 +1,10 @@
 """The settings that a model file of format 1 carries."""
 
+from skyfuse.sensors.common.front_end import FrontEnd
 from skyfuse.sensors.format1.camera import CameraFrontEnd
 from skyfuse.sensors.format1.radar import RadarFrontEnd, RadarSettings
 from skyfuse.sensors.format1.records import CameraSettings
 from skyfuse.sensors.format1.sound import SoundFrontEnd, SoundSettings
-from skyfuse.sensors.front_end import FrontEnd
 from skyfuse.vocabulary import Sensor, Settings
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from skyfuse.read import Block, Sound
-from skyfuse.sensors.front_end import FrontEnd
-from skyfuse.sensors.rows import Rows
+from skyfuse.sensors.common.front_end import FrontEnd
+from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.spectra import log_power, power_frames
+from skyfuse.sensors.common.windows import WINDOW_S, Span
 from skyfuse.sensors.sound.hum import without_hum
-from skyfuse.sensors.spectra import log_power, power_frames
-from skyfuse.sensors.windows import WINDOW_S, Span
 from skyfuse.vocabulary import Settings
 
 SOUND_RATE = 16_000

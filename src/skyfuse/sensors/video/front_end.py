@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from skyfuse.read import Block, Placement, Video
-from skyfuse.sensors.front_end import Camera
+from skyfuse.sensors.common.front_end import Camera
+from skyfuse.sensors.common.windows import Span, Window
 from skyfuse.sensors.video.company import company
 from skyfuse.sensors.video.contrast import unit_contrast
 from skyfuse.sensors.video.memory import Memory
@@ -17,7 +18,6 @@ from skyfuse.sensors.video.settings import (
     SMALLEST_CROP_PX,
     CameraSettings,
 )
-from skyfuse.sensors.windows import Span, Window
 
 FAINTEST_GREY = 2.0
 USUAL_PX, SMALLEST_PX = 12, 8

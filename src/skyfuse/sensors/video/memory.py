@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from skyfuse.sensors.common.windows import WINDOW_S, Span
 from skyfuse.sensors.video.records import Measures, Tracks
 from skyfuse.sensors.video.trails import Joiner
-from skyfuse.sensors.windows import WINDOW_S, Span
 
 REMEMBERED = 4
 """Earlier windows. Over ten seconds an airplane holds its course, and a drone does not."""

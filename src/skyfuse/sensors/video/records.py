@@ -5,12 +5,14 @@ from typing import Annotated
 
 import numpy as np
 
-from skyfuse.sensors.rows import Rows, UpTo
+from skyfuse.sensors.common.rows import Rows, UpTo
 from skyfuse.sensors.video.settings import CROP_PX, CROPS, KEYS, PICTURE_PX, STEPS
 
 SUBJECTS = ("airplane", "bird", "drone", "helicopter", "clutter", "part")
 """What the backbone tells apart. A part is a wing tip, a wheel or a tail."""
 SHAPE, GENERAL = 128, 960
+SEEN = "seen_"
+"""Starts the name of each of the backbone's outputs, which the track encoder takes as inputs."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.vocabulary import Settings
 
 FPS = 15

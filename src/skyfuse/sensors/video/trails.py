@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skyfuse.sensors.common.windows import Span
 from skyfuse.sensors.video.settings import FPS, KEY_STEP
-from skyfuse.sensors.windows import Span
 
 LONGEST_GAP_S = 2.7
 KEY_S = KEY_STEP / FPS

@@ -14,7 +14,7 @@ from skyfuse.read import Source, limits
 from skyfuse.read.decoding import Decoder, Frames
 from skyfuse.read.sound import DecodedSound
 from skyfuse.read.video import DecodedVideo
-from skyfuse.sensors.windows import WINDOW_S
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.site.health import Condition
 from skyfuse.site.inbox import Channel
 from skyfuse.site.sources.pulse import SILENT_S, Pulse

@@ -22,12 +22,11 @@ from skyfuse.engine.model_file import FORMAT_VERSION, SHIPPED, read_model, write
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.odds import Scale, log_evidence
 from skyfuse.engine.runtime import Runtime
-from skyfuse.sensors.front_end import Kind
 from skyfuse.sensors.front_ends import INPUTS, KINDS
 from skyfuse.site.teach.examples import Example
 from skyfuse.site.teach.fitting import Taught, fit_head
 from skyfuse.site.teach.verdict import Verdict
-from skyfuse.vocabulary import BACKGROUND, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND, Kind, SkyfuseError
 
 TAUGHT_KEY = "skyfuse_taught"
 FOLDS, EXEMPLARS_A_BLOCK = 4, 20

@@ -15,10 +15,10 @@ from skyfuse.labels.marks import label_at
 from skyfuse.labels.matlab import BOX_CLASSES, read_matlab
 from skyfuse.labels.timed import Timed
 from skyfuse.read import Source, Video, open_as_one
-from skyfuse.sensors.front_end import Camera
+from skyfuse.sensors.common.front_end import Camera
+from skyfuse.sensors.common.windows import windows
 from skyfuse.sensors.video.company import MOVING
 from skyfuse.sensors.video.records import Tracks
-from skyfuse.sensors.windows import windows
 from skyfuse.site.teach.rows import Shown, Studied, choose_rows
 from skyfuse.vocabulary import CAMERAS, SENSORS, UNSURE, RecordingError, Sensor
 

@@ -12,9 +12,8 @@ from scipy.optimize import minimize
 
 from skyfuse.engine.lesson import FLOOR, Exemplars, Head, nearness
 from skyfuse.engine.odds import softmax
-from skyfuse.sensors.front_end import Kind
 from skyfuse.site.teach.examples import Example
-from skyfuse.vocabulary import BACKGROUND, SENSORS
+from skyfuse.vocabulary import BACKGROUND, SENSORS, Kind
 
 SHARPNESS = {"track": 1.8, "sound": 0.7, "radar": 1.0}
 STIFFNESS, STEPS = 0.0007, 60

@@ -1,0 +1,1 @@
+"""The network that describes a track's pictures, and its pretraining."""

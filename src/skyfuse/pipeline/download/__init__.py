@@ -1,0 +1,1 @@
+"""Gets the public recordings."""

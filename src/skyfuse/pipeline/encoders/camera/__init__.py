@@ -1,0 +1,1 @@
+"""The camera encoder, and what it learns from."""

@@ -1,0 +1,1 @@
+"""How any encoder is trained."""

@@ -1,0 +1,1 @@
+"""The radar encoder, and what it learns from."""

@@ -1,0 +1,1 @@
+"""The multimodal Transformer, and its training."""

@@ -1,0 +1,1 @@
+"""What all networks in torch share. Prediction runs their ONNX export instead."""

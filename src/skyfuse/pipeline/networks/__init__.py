@@ -1,1 +1,0 @@
-"""The networks, in torch. Prediction runs their ONNX export instead."""

@@ -1,0 +1,1 @@
+"""From features to the inputs of the encoders."""

@@ -1,0 +1,1 @@
+"""Scores altered recordings: bad conditions, hard scenes, small and faint drones."""

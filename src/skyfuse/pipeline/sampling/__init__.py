@@ -1,0 +1,1 @@
+"""Which recordings are repeated, grouped into events, and kept for testing."""

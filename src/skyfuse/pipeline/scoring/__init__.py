@@ -1,0 +1,1 @@
+"""Runs trained models on what they never saw."""

@@ -1,0 +1,1 @@
+"""Whole windows of video, with targets that move."""

@@ -1,0 +1,1 @@
+"""Measures what teaching gains and loses."""

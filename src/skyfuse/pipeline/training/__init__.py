@@ -1,1 +1,0 @@
-"""Networks, their training and their export. Only this package needs torch."""

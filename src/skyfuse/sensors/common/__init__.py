@@ -1,0 +1,1 @@
+"""What the front ends share. No sensor's own code is here."""
