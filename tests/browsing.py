@@ -1,6 +1,7 @@
 """Drives the review page in Chromium. SKYFUSE_SCREENSHOTS may name a folder for its pictures."""
 
 import os
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -12,7 +13,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 PROXY = "proxy.test"
 """A name for loopback that the browser does not trust as it does localhost."""
 _OFFLINE = f"--host-resolver-rules=MAP {PROXY} {HOST}, MAP * ~NOTFOUND, EXCLUDE {HOST}"
-expect.set_options(timeout=1000 * PATIENCE_S / 4)
+expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 @contextmanager
@@ -26,6 +27,7 @@ def chromium():
 def tab(browser, server, device=DESK, login="", query=""):
     """No script may fail, and nothing may be asked of another server."""
     with browser.new_context(**device) as context:
+        context.set_default_timeout(1000 * PATIENCE_S)
         page, faults, asked = context.new_page(), [], []
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on(
@@ -56,6 +58,15 @@ def press(page, *keys):
         settle(page)
         page.keyboard.press(key)
     settle(page)
+
+
+@contextmanager
+def in_one_instant(page):
+    """The page's clock stands still, so a slip of the hand is quick however slowly it is sent."""
+    # It can only be stopped at a time that is still to come.
+    page.clock.pause_at(time.time() + PATIENCE_S)
+    yield
+    page.clock.resume()
 
 
 def button(page, name):

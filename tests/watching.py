@@ -12,16 +12,57 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import pytest
+from click.testing import CliRunner
 from imageio_ffmpeg import get_ffmpeg_exe
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from skyfuse.cli import main
+from skyfuse.site.store.database import Database
+
 HOST = "127.0.0.1"
 PATIENCE_S = 120
 """Only a failing test waits this long."""
+LONGER_S = 2 * PATIENCE_S
+"""For a deadline of skyfuse's own that must not pass: a test that needs it to pass fails first."""
+DEADLINES = {
+    "skyfuse.cli.use": ["WAIT_S"],
+    "skyfuse.site.alerts.mqtt": ["WAIT_S"],
+    "skyfuse.site.printer": ["SAVING_S"],
+    "skyfuse.site.service": ["LAST_DELIVERY_S", "LAST_WRITE_S", "GOODBYE_S"],
+    "skyfuse.site.sources.source": ["LATE_S"],
+}
+"""After these skyfuse stops waiting for work that is under way, as it would on a busy machine."""
+_PRELUDE = """
+import os
+from skyfuse.machine import ONE_THREAD
+os.environ.update(ONE_THREAD)  # The command does this before NumPy is imported.
+from importlib import import_module
+from skyfuse.cli import main
+from skyfuse.site.sources import folder, live, opening, pulse
+"""
+_RESERVED = []
+
+
+def patched(*lines, patient=True):
+    """A program for `Watch`: skyfuse after these lines. If `patient`, no `DEADLINES` pass."""
+    waits = [
+        f"import_module({module!r}).{name} = {LONGER_S}"
+        for module, names in DEADLINES.items()
+        for name in names
+    ]
+    return "-c", "\n".join([_PRELUDE, *waits * patient, *lines, "main()"])
+
+
+PATIENT, AS_SHIPPED = patched(), ("-m", "skyfuse")
+RECORDING = f"live.LISTENING_S = {LONGER_S}"
+"""What is piped in counts as a recording, however slowly its first seconds are read."""
+AT_ONCE = "folder.SETTLED_S = folder.NEWEST_SETTLED_S = 0"
+"""For a folder in which each file appears whole."""
 
 
 def until(find, what=None):
+    """Returns what `find` gives once that is true. `what` describes a failure."""
     deadline = time.monotonic() + PATIENCE_S
     while not (found := find()):
         assert time.monotonic() < deadline, what() if what else "it never came"
@@ -30,8 +71,11 @@ def until(find, what=None):
 
 
 def free_port():
-    with socket.create_server((HOST, 0)) as server:
-        return server.getsockname()[1]
+    """It refuses connections until a server takes it, and the system gives it to no other test."""
+    _RESERVED.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind((HOST, 0))
+    return holder.getsockname()[1]
 
 
 def skyfuse(*arguments, **options):
@@ -40,8 +84,15 @@ def skyfuse(*arguments, **options):
 
 
 def stored(store):
-    lines = skyfuse("events", "--store", store, "--json", check=True).stdout.splitlines()
-    return list(map(json.loads, lines))
+    result = CliRunner().invoke(main, ["events", "--store", str(store), "--json"])
+    assert result.exit_code == 0, (result.output, result.exception)
+    return list(map(json.loads, result.stdout.splitlines()))
+
+
+def judged(store):
+    """How many of its folders' files a watch has finished."""
+    query = "SELECT 1 FROM files WHERE done"
+    return len(Database(store, create=False, wait_s=PATIENCE_S).rows(query))
 
 
 def played(clip):
@@ -52,7 +103,7 @@ def played(clip):
 
 
 class Watch:
-    def __init__(self, *arguments, program=("-m", "skyfuse"), before=(), **options):
+    def __init__(self, *arguments, program=PATIENT, before=(), **options):
         command = [*before, sys.executable, *program, "watch", "--json", *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.process = subprocess.Popen(command, **pipes, **options)
@@ -80,6 +131,11 @@ class Watch:
         for reader in self._readers:
             reader.join()
         return status
+
+    def stop(self):
+        """After this, it has printed and stored all that it was going to."""
+        self.process.terminate()
+        assert self.wait() == 0, self.story()
 
     def next(self, kind, label=None, **fields):
         """The first such line after the one that was last asked for."""

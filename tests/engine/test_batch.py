@@ -7,6 +7,7 @@ from skyfuse.engine import batch
 from skyfuse.engine.batch import Event, Job, Outcome, Stop, run_batch
 from skyfuse.vocabulary import SkyfuseError
 from stand_in import Model, write_sound
+from watching import PATIENCE_S
 
 
 def events_of(folder, *names):
@@ -41,7 +42,7 @@ def test_a_failed_export_keeps_the_prediction_and_what_was_exported(tmp_path, er
 
 
 def test_threads_work_at_the_same_time():
-    both = threading.Barrier(2, timeout=30)
+    both = threading.Barrier(2, timeout=PATIENCE_S)
     assert sorted(run(lambda *_: both.wait(), range(2))) == [0, 1]
 
 
@@ -60,7 +61,7 @@ def test_stopping_keeps_what_finished_behind_a_stalled_event(monkeypatch):
         if event == 3:
             stop.set()
         if event in (1, 3):
-            release.wait(30)
+            release.wait(PATIENCE_S)
         return Outcome(event, prediction="some")
 
     assert [outcome.event for outcome in run(job, range(1000), stop)] == [0, 2]

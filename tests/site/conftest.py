@@ -1,17 +1,39 @@
+import os
+from importlib import import_module
+
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from making import ffmpeg, write_sound, write_video
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
+from watching import DEADLINES, LONGER_S
 
 H264 = "-r 15 -g 15 -c:v libx264 -preset veryfast -crf 16 -pix_fmt yuv420p"
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    for module, names in DEADLINES.items():
+        for name in names:
+            monkeypatch.setattr(import_module(module), name, LONGER_S)
 
 
 @pytest.fixture(scope="session")
 def clips(tmp_path_factory):
     """Simulated. In `pass`, a drone is seen and heard from 6 s to 12 s of 14."""
-    folder, rng = tmp_path_factory.mktemp("clips"), np.random.default_rng(0)
+    # The first of xdist's workers to need them makes them for all.
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "clips"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            _film(tmp_path_factory.mktemp("filming")).rename(folder)
+    return folder
+
+
+def _film(folder):
+    rng = np.random.default_rng(0)
     sky = simulate_sky(True, rng)
     drone, empty = (
         np.stack(list(simulate_frames(label, sky, True, 6, rng)))

@@ -8,6 +8,7 @@ from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
+from apprise import Apprise
 from click.testing import CliRunner
 
 from alerting import JPEG, NOON, certificate, running, site_file
@@ -15,7 +16,7 @@ from skyfuse.cli import main
 from skyfuse.site.alerts import alerts, outbox
 from skyfuse.site.alerts.receiver import Undelivered, from_status
 from skyfuse.site.health import Condition
-from watching import HOST, Web, free_port, until
+from watching import HOST, PATIENCE_S, Web, until
 
 BOTH = pytest.mark.parametrize("scheme", ["http", "json"])
 
@@ -189,13 +190,23 @@ def test_an_alert_goes_without_a_picture_that_is_refused(tmp_path, scheme, statu
 
 
 def test_a_slow_receiver_gets_an_alert_once(tmp_path):
-    asked = []
-    with Web(answer=lambda request, _: asked.append(request) or time.sleep(5.5)) as web:
+    """It answers only when Apprise, left to itself, has given up on a later request."""
+    asked, gave_up = [], threading.Event()
+
+    def answer(request, body):
+        asked.append("alert" in body)
+        gave_up.wait(PATIENCE_S)
+
+    with Web(answer=answer) as web:
         web.start()
         with running(site_file(tmp_path, notify=[address(web), address(web, "json")])) as site:
             site.announce("a")
+            until(lambda: len(asked) >= 2)
+            assert not Apprise(address(web, "json")).notify("later")
+            until(lambda: False in asked)
+            gave_up.set()
             until(lambda: not any(each.undelivered() for each in site.service._outboxes))
-    assert len(asked) == 2
+    assert asked == [True, True, False]
 
 
 @BOTH
@@ -252,7 +263,7 @@ def test_a_receiver_that_hangs_is_a_fault_and_a_stop_names_what_waits(tmp_path, 
             assert "has not answered" in site.health("(json-1)", "down")
     assert site.log[0].startswith('json-1: "Drone at north" of 2026-07-01T12:00:00Z is not deliv')
     with running(site_file(tmp_path)) as site:
-        pass
+        until(lambda: site.log)
     assert site.log == ["json-1 is no longer a receiver. Alerts that wait for it: 1"]
 
 
@@ -307,9 +318,10 @@ class _Mail(socketserver.StreamRequestHandler):
 
 def test_mail_with_a_private_certificate_a_size_limit_and_an_unknown_recipient(tmp_path):
     secure, authority = certificate(tmp_path)
-    with socketserver.ThreadingTCPServer((HOST, port := free_port()), _Mail) as server:
+    with socketserver.ThreadingTCPServer((HOST, 0), _Mail) as server:
         server.socket, server.mails = secure.wrap_socket(server.socket, server_side=True), []
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        port = server.server_address[1]
         url = f"mailtos://{HOST}:{port}?mode=ssl&from=sky@example.org&to=guard@example.org"
         assert "certificate is not trusted" in sent(tmp_path, url).stderr
         assert (

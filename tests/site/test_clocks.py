@@ -1,5 +1,6 @@
 import os
 from datetime import datetime
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -72,11 +73,12 @@ def test_packets_that_give_no_picture_do_not_count():
 
 
 def test_the_wall_clock_dates_a_take_and_does_not_pace_it(monkeypatch):
-    take = inbox.Take("roof", inbox.time.monotonic())
-    before, real = take.utc(5), inbox.time.time
-    monkeypatch.setattr(inbox.time, "time", lambda: real() - 3600)
-    assert take.utc(5) == pytest.approx(before - 3600, abs=1)
-    assert take.now_s >= 0
+    now = SimpleNamespace(wall=9000, time=lambda: now.wall, monotonic=lambda: 102)
+    monkeypatch.setattr(inbox, "time", now)
+    take = inbox.Take("roof", began=100)
+    assert (take.utc(5), take.now_s) == (9003, 2)
+    now.wall -= 3600
+    assert (take.utc(5), take.now_s) == (9003 - 3600, 2)
 
 
 @pytest.mark.parametrize(

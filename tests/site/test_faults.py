@@ -17,15 +17,13 @@ import pytest
 
 from alerting import Link, heard, subscriber
 from making import ffmpeg
-from watching import HOST, Watch, Web, mosquitto, stored, until
+from watching import HOST, PATIENCE_S, RECORDING, Watch, Web, mosquitto, patched, stored, until
 
 IMPATIENT = """
-from skyfuse.cli import main
 from skyfuse.site.alerts import mqtt, outbox
 from skyfuse.site.store import queued
 outbox.FIRST_PAUSE_S = outbox.LONGEST_PAUSE_S = mqtt.LONGEST_PAUSE_S = mqtt.WAIT_S = 0.2
 outbox.SLOW_S = queued.WRITE_WAIT_S = 0.5
-main()
 """
 STEPS = ["receiver"] * 7 + ["store"] * 4 + ["kill"] * 2
 
@@ -104,7 +102,7 @@ class Site:
 
     def _start(self):
         options = "--config", self.folder / "site.yaml", "--listen", "off"
-        own = Watch(*options, program=("-c", IMPATIENT), stdin=subprocess.PIPE)
+        own = Watch(*options, program=patched(IMPATIENT, RECORDING), stdin=subprocess.PIPE)
         self.watch = self._stack.enter_context(own)
         self.watch.process.stdin.write(self._header)
         until(lambda: self.watch.log, self.watch.story)
@@ -145,7 +143,7 @@ class Site:
         resource.prlimit(self.watch.process.pid, resource.RLIMIT_FSIZE, (limit, unlimited))
         if fault == "locked":
             path = self.folder / "store" / "events.sqlite"
-            self._db = self._stack.enter_context(closing(sqlite3.connect(path, 60)))
+            self._db = self._stack.enter_context(closing(sqlite3.connect(path, PATIENCE_S)))
             self._db.execute("BEGIN EXCLUSIVE")
         if not fault:
             until(lambda: self.unsaved <= {each["id"] for each in stored(self.folder / "store")})
@@ -182,8 +180,7 @@ def test_no_drone_is_lost_in_silence(tmp_path, clips, seed, cool_down_s):
         for each in site.receivers:
             site.fail_receiver(each, None)
         site.fly()
-        site.watch.process.terminate()
-        assert site.watch.wait() == 0
+        site.watch.stop()
 
     for each in (site.steady, *site.receivers):
         got = Counter(drones(each))

@@ -13,7 +13,7 @@ from making import ffmpeg, tone, write_sound
 from skyfuse.site.sources import ages
 from skyfuse.site.sources.file_times import series_of
 from skyfuse.site.sources.ledger import Version
-from watching import Watch
+from watching import Watch, patched
 
 HOUR_S, DAY_S = 3600, 86400
 
@@ -158,14 +158,12 @@ def test_cameras_that_share_a_folder_are_told_apart(one, same, other):
 
 TELLS_AGES = """
 import sys
-from skyfuse.cli import main
 from skyfuse.site.inbox import Inbox
 open_take = Inbox.open
 def telling(inbox, take, tracks):
     print("take", take.file.name, take.old, file=sys.stderr, flush=True)
     return open_take(inbox, take, tracks)
 Inbox.open = telling
-main()
 """
 
 
@@ -175,7 +173,7 @@ def test_a_fresh_pass_does_not_wait_for_last_months_long_file(clips, tmp_path, m
     old = [folder / name_at(time.time() - days * DAY_S, "Z.mp4") for days in (31, 30)]
     ffmpeg("-stream_loop 99 -i", clips / "mute.mp4", "-c copy", old[0])
     shutil.copy(clips / "drone.mp4", old[1])
-    with Watch(folder, program=("-c", TELLS_AGES)) as watch:
+    with Watch(folder, program=patched(TELLS_AGES)) as watch:
         watch.next("start", file=str(old[0]))
         now = time.time()
         fresh = [folder / name_at(now - ago_s, "Z.mp4") for ago_s in (12, 6)]

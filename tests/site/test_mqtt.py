@@ -112,6 +112,7 @@ def test_home_assistant_follows_a_renamed_source_and_another_prefix(tmp_path, br
                 site.announce(sky, sky=sky)
                 site.clerk.health(sky, Condition("ok"))
             home.latest("skyfuse/last_alert")
+        home.latest("skyfuse/status", b"offline")
         assert sum("gate" in topic for topic in retained(broker.port)) == 7
         with running(site_at(tmp_path, broker.port, more={"discovery": "home/ha"})):
             home.latest("skyfuse/status", b"online")
@@ -119,7 +120,8 @@ def test_home_assistant_follows_a_renamed_source_and_another_prefix(tmp_path, br
             home.messages.clear()
             until(lambda: home.client.publish("homeassistant/status", "online") and home.messages)
             last = json.loads(home.latest("home/ha/sensor/skyfuse/last_alert/config"))
-            assert not heard(home, "skyfuse/last_alert")
+        home.latest("skyfuse/status", b"offline")
+        assert not heard(home, "skyfuse/last_alert")
     assert [topic for topic in kept if "gate" in topic or "homeassistant" in topic] == [foreign]
     assert kept["skyfuse/sky/north/snapshot"] == JPEG
     assert last["force_update"] is True

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from browsing import DESK, PHONE, PROXY, button, chromium, keep_picture, press, tab
+from browsing import DESK, PHONE, PROXY, button, chromium, in_one_instant, keep_picture, press, tab
 from making import ffmpeg
 from reviewing import NOON, Client, add_events, page_of, proxy_to, serving
 from skyfuse.engine.model_file import SHIPPED, read_model, write_model
@@ -279,9 +279,7 @@ def test_the_button_teaches_and_offers_no_model_that_did_no_better(browser, stor
         expect(page.locator("#list .good")).to_have_count(2)
         page.click("#open-teaching")
         page.click("#teach")
-        expect(page.locator("#outcome")).to_contain_text(
-            "Keep the model", timeout=1000 * PATIENCE_S
-        )
+        expect(page.locator("#outcome")).to_contain_text("Keep the model")
         expect(page.locator("#use")).to_be_hidden()
         keep_picture(page, "teaching")
         lines = Client(page.url.partition("?")[0]).api("state")["teaching"]["verdict"].splitlines()
@@ -300,7 +298,8 @@ def test_a_model_that_was_gone_back_from_is_offered_again(browser, store, tmp_pa
         models.use(tmp_path / name)
     with opened(browser, store) as page:
         page.click("#open-teaching")
-        page.dblclick("#back")
+        with in_one_instant(page):
+            page.dblclick("#back")
         expect(page.locator("#set-aside p span")).to_have_text(["second"])
         keep_picture(page, "models")
         assert models.history()[0].name == "first"
@@ -339,6 +338,7 @@ def test_another_sites_page_gets_nothing(browser, store):
     snapshot = next(store.glob("snapshots/*")).relative_to(store).as_posix()
     with serving(store) as server, Web(serve) as other, browser.new_page() as page:
         other.start()
+        page.set_default_timeout(1000 * PATIENCE_S)
         page.goto(f"http://{HOST}:{other.port}/")
         assert page.evaluate(attempts, [server.address, snapshot]) == ["rejected"] * 3
         assert set(reviews(store)) == {None}

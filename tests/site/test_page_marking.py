@@ -10,6 +10,7 @@ from browsing import (
     chromium,
     expect_listed,
     expect_shown,
+    in_one_instant,
     keep_picture,
     press,
     settle,
@@ -72,13 +73,15 @@ def let_through(page, waiting):
 def test_a_slip_of_the_hand_marks_one_event(browser, server, slip):
     with tab(browser, server) as page:
         if slip == "double click":
-            button(page, "Nothing").dblclick()
+            with in_one_instant(page):
+                button(page, "Nothing").dblclick()
         elif slip == "click and space":
             button(page, "Nothing").click()
             expect_shown(page, "b")
             press(page, "Space", "Enter")
         elif slip == "key twice":
-            page.keyboard.type("nn")
+            with in_one_instant(page):
+                page.keyboard.type("nn")
         else:
             button(page, "Nothing").focus()
             page.keyboard.down("Enter")
@@ -98,7 +101,8 @@ def test_on_a_phone_a_double_tap_that_opens_an_event_marks_nothing(browser, serv
         page.go_back()
         expect(page.locator("#detail")).to_be_hidden()
         page.locator(".summary").last.scroll_into_view_if_needed()
-        page.mouse.dblclick(*place)
+        with in_one_instant(page):
+            page.mouse.dblclick(*place)
         expect(page.locator("#detail")).to_be_visible()
         settle(page)
         assert reviews(server) == {}

@@ -23,10 +23,22 @@ from skyfuse.read import open_as_one
 from skyfuse.site.settings import ClipSettings
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.models import Models
+from skyfuse.site.store.status import LOCK
 from skyfuse.site.store.store import Store
 from stand_in import CLASSES
 from tools.watched import ffmpeg
-from watching import HOST, Watch, free_port, played, skyfuse, stored, until
+from watching import (
+    AT_ONCE,
+    HOST,
+    Watch,
+    free_port,
+    judged,
+    patched,
+    played,
+    skyfuse,
+    stored,
+    until,
+)
 
 TAUGHT = Path(__file__).parents[1] / "formats/model-3/model.onnx"
 EVENTS = [("a", 0, "drone", "roof"), ("b", 1, "bird", "roof"), ("c", 2, "drone", "roof 2")]
@@ -36,6 +48,14 @@ EVENTS = [("a", 0, "drone", "roof"), ("b", 1, "bird", "roof"), ("c", 2, "drone",
 def page(tmp_path):
     add_events(tmp_path / "store", *EVENTS)
     with serving(tmp_path / "store") as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def unchanging(tmp_path_factory):
+    """A page for the tests in which nothing may be changed."""
+    add_events(store := tmp_path_factory.mktemp("store"), *EVENTS)
+    with serving(store) as client:
         yield client
 
 
@@ -130,10 +150,10 @@ def test_paging_loses_no_event_of_one_moment(page, tmp_path):
         ("events?since=nan", None),
     ],
 )
-def test_a_bad_request_says_why_and_changes_nothing(page, path, body):
-    answer = page.ask(f"api/{path}", body)
+def test_a_bad_request_says_why_and_changes_nothing(unchanging, path, body):
+    answer = unchanging.ask(f"api/{path}", body)
     assert answer.status_code == 400 and len(answer.json()["error"]) > 10
-    assert page.ids(reviewed="true") == []
+    assert unchanging.ids(reviewed="true") == []
 
 
 def test_other_sites_can_neither_read_nor_post(page):
@@ -250,8 +270,7 @@ def test_a_watch_learns_from_the_page_changes_its_model_and_goes_back(tmp_path):
             sound = site_scenes.heard(site_scenes.fans, rng)
             write_sound(tmp_path / "a.wav", sound, rate=site_scenes.SOUND_RATE)
             (tmp_path / "a.wav").rename(recorder / f"20260701_{hour:02}0000Z.wav")
-        query = "SELECT count(*) FROM files WHERE done"
-        until(lambda: database.rows(query)[0][0] == len(list(recorder.iterdir())), watch.story)
+        until(lambda: judged(store) == len(list(recorder.iterdir())), watch.story)
 
     def changed(watch, count):
         until(lambda: "".join(watch.log).count("Changing to") == count, watch.story)
@@ -297,19 +316,29 @@ def test_a_stream_goes_on_under_a_replaced_model_and_outlasts_a_damaged_one(clip
     assert "mill" in event["said"]["audio"]
 
 
+def wait_for_upkeep(store):
+    """A watch touches its lock after each look at the store. One look may have begun already."""
+    touches = set()
+    until(lambda: touches.add((store / LOCK).stat().st_mtime_ns) or len(touches) > 2)
+
+
 def test_a_drawn_mask_holds_without_a_restart(clips, tmp_path):
     (recorder := tmp_path / "recorder").mkdir()
     shutil.copy(clips / "drone.mp4", recorder / "20260701_120000Z.mp4")
-    with Watch(recorder, "--store", tmp_path / "store", "--listen", "0") as watch:
-        page, database = page_of(watch), Database(tmp_path / "store", create=False)
+    store = tmp_path / "store"
+    with Watch(recorder, "--store", store, "--listen", "0", program=patched(AT_ONCE)) as watch:
+        page = page_of(watch)
         watch.next("end", "drone")
         (source,) = until(lambda: [s for s in page.api("state")["sources"] if s["is_camera"]])
         assert source["state"] == "ok" and page.api("state")["watched"]
         assert page.ask("picture", params={"source": source["name"]}).content[:2] == b"\xff\xd8"
         page.api("masks", {"source": source["name"], "masks": [[[0, 0], [1, 1]]]})
-        shutil.copy(clips / "drone.mp4", recorder / "20260701_130000Z.mp4")
-        until(lambda: len(database.rows("SELECT * FROM files WHERE done")) == 2)
-    assert len(stored(tmp_path / "store")) == 1
+        wait_for_upkeep(store)
+        shutil.copy(clips / "drone.mp4", tmp_path)
+        (tmp_path / "drone.mp4").rename(recorder / "20260701_130000Z.mp4")
+        until(lambda: judged(store) == 2, watch.story)
+        watch.stop()
+    assert len(stored(store)) == 1
 
 
 def test_a_chosen_model_holds_until_the_watch_is_given_another(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from alerting import certificate
+from alerting import certificate, subscriber
 from making import ffmpeg
 from watching import (
     HOST,
@@ -18,6 +18,7 @@ from watching import (
     camera,
     mediamtx,
     mosquitto,
+    patched,
     played,
     skyfuse,
     stored,
@@ -53,9 +54,11 @@ def test_a_camera_that_is_absent_dies_returns_changed_and_stalls(clips, tmp_path
             "wrong": url.replace("admin:", "admin:x"),
             "file": clips / "drone.mp4",
         }
-        with Watch(*site(sources, notify=[f"http://{HOST}:{web.port}/"], cool_down_s=0)) as watch:
+        options = site(sources, notify=[f"http://{HOST}:{web.port}/"], cool_down_s=0)
+        with Watch(*options, program=patched("live.LONGEST_PAUSE_S = 1")) as watch:
             assert watch.next("health", "down", source="roof")["detail"] == "Connection refused"
             until(lambda: "roof is down" in [each["title"] for each in web.alerts("fault")])
+            until(lambda: web.alerts("event"), watch.story)
             server.start()
             first.start()
             one = watch.next("start", "drone", sky="roof")
@@ -69,8 +72,7 @@ def test_a_camera_that_is_absent_dies_returns_changed_and_stalls(clips, tmp_path
             server.signal(signal.SIGSTOP)
             assert "came for 10 s" in watch.next("health", "down", source="roof")["detail"]
             until(lambda: watch.of("end")[-1]["id"] == other["id"])
-            watch.process.terminate()
-            assert watch.wait() == 0
+            watch.stop()
 
     def states(source):
         return [line["label"] for line in watch.of("health") if line["source"] == source]
@@ -85,12 +87,7 @@ def test_a_camera_that_is_absent_dies_returns_changed_and_stalls(clips, tmp_path
     assert "hunter2" not in f"{watch.lines}{watch.log}{web.posts}{kept}"
 
 
-LATE_TIMEOUT = """
-from skyfuse.cli import main
-from skyfuse.site.sources import opening
-opening.SILENT_S += 2
-main()
-"""
+LATE_TIMEOUT = patched("opening.SILENT_S += 2")
 
 
 def test_what_a_dead_camera_leaves_in_the_decoder_is_no_recovery(clips):
@@ -107,8 +104,9 @@ def test_what_a_dead_camera_leaves_in_the_decoder_is_no_recovery(clips):
 
     with Web(serve) as web:
         web.start()
-        with Watch(f"http://{HOST}:{web.port}/a.ts", program=("-c", LATE_TIMEOUT)) as watch:
+        with Watch(f"http://{HOST}:{web.port}/a.ts", program=LATE_TIMEOUT) as watch:
             until(lambda: len(requests) > 1)
+            watch.stop()
     assert [line["label"] for line in watch.of("health")] == ["ok", "down"]
 
 
@@ -131,7 +129,7 @@ def test_alerts_outlast_the_receivers_and_skyfuse_itself(clips, tmp_path):
         broker.start()
         web.start()
         web.answering.clear()
-        with Subscriber(broker.port) as home, Watch(*options) as watch:
+        with subscriber(broker.port) as home, Watch(*options) as watch:
             event = watch.next("start", "drone")
             watch.next("update")
             assert web.posts == []

@@ -14,7 +14,7 @@ import pytest
 from cameras import alsa_config, over_udp, send_live, udp_only_mediamtx
 from making import ffmpeg, hear, tone, write_sound
 from skyfuse.site.store.clips import cut_clip
-from watching import HOST, Watch, Web, camera, played, until
+from watching import HOST, LONGER_S, RECORDING, Watch, Web, camera, patched, played, until
 
 PASSWORD = "p@ss#hunter2"
 
@@ -25,12 +25,8 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.setenv("CAMERA_PASSWORD", PASSWORD)
 
 
-def patched(line):
-    imports = "from skyfuse.cli import main\nfrom skyfuse.site.sources import live, pulse"
-    return "-c", f"{imports}\n{line}\nmain()"
-
-
-IMPATIENT = patched("live.GONE_S, pulse.SILENT_S = 6, 7")
+SLOW_TO_OPEN = f"live.SILENT_S = opening.OPENING_S = {LONGER_S}"
+"""FFmpeg studies such a stream for seconds, which must not become the fault that is reported."""
 
 
 def states(watch):
@@ -95,7 +91,8 @@ def test_a_camera_is_not_ok_until_its_first_key_frame_and_is_waited_for(clips):
 
     with Web(serve) as web:
         web.start()
-        with Watch(f"http://{HOST}:{web.port}/a.ts", program=IMPATIENT) as watch:
+        program = patched(SLOW_TO_OPEN, "live.GONE_S, pulse.SILENT_S = 6, 7")
+        with Watch(f"http://{HOST}:{web.port}/a.ts", program=program) as watch:
             assert "no key frame yet" in watch.next("health")["detail"]
             key_frames.append(True)
             watch.next("start", "drone")
@@ -108,7 +105,8 @@ def test_a_camera_is_not_ok_until_its_first_key_frame_and_is_waited_for(clips):
 def test_a_clip_begins_shortly_before_its_event_however_old_the_key_frame(clips):
     late = "-vf tpad=start_duration=36:start_mode=clone -c:v libx264 -preset ultrafast -crf 16"
     ffmpeg("-i", clips / "mute.mp4", late, "-g 900 -sc_threshold 0 rare.ts")
-    with Path("rare.ts").open("rb") as stream, Watch("-", stdin=stream) as watch:
+    program = patched(RECORDING)
+    with Path("rare.ts").open("rb") as stream, Watch("-", stdin=stream, program=program) as watch:
         event = watch.next("end", "drone")
     starts = (datetime.fromisoformat(each["start"]) for each in (event, event["clips"][0]))
     assert (next(starts) - next(starts)).total_seconds() == pytest.approx(4, abs=0.1)
@@ -151,7 +149,7 @@ def test_pictures_that_come_too_seldom_to_be_judged_are_a_fault(clips):
 
     with Web(serve) as web:
         web.start()
-        with Watch(f"http://{HOST}:{web.port}/snap.cgi", program=IMPATIENT) as watch:
+        with Watch(f"http://{HOST}:{web.port}/snap.cgi", program=patched(SLOW_TO_OPEN)) as watch:
             assert "too seldom" in watch.next("health", "down")["detail"]
 
 

@@ -24,7 +24,7 @@ from skyfuse.site.store import clock, queued, shelf
 from skyfuse.site.store.database import Database, saving
 from skyfuse.site.store.schema import APPLICATION_ID
 from skyfuse.site.store.store import Store
-from watching import HOST, Watch, Web, stored, until
+from watching import HOST, LONGER_S, PATIENCE_S, Watch, Web, stored, until
 
 STORE_2 = Path(__file__).parents[1] / "formats" / "store-2"
 LIMITS = ClipSettings(max_gb=3.5e-6, max_days=2)
@@ -44,11 +44,6 @@ def web():
         web.start()
         web.notify = {"notify": [f"http://{HOST}:{web.port}/"], "cool_down_s": 0}
         yield web
-
-
-@pytest.fixture(autouse=True)
-def impatient(monkeypatch):
-    monkeypatch.setattr(queued, "WRITE_WAIT_S", 0.5)
 
 
 def add_clip(store, name, age_days):
@@ -115,11 +110,11 @@ def ids(folder):
 def test_an_alert_does_not_wait_for_a_store_that_another_program_holds(
     tmp_path, web, hold, monkeypatch
 ):
-    monkeypatch.setattr(queued, "WRITE_WAIT_S", 600)
+    monkeypatch.setattr(queued, "WRITE_WAIT_S", LONGER_S)
     path = site_file(tmp_path, **web.notify)
     with (
         running(path) as site,
-        closing(sqlite3.connect(tmp_path / "store/events.sqlite", 60)) as db,
+        closing(sqlite3.connect(tmp_path / "store/events.sqlite", PATIENCE_S)) as db,
     ):
         db.executescript(hold)
         site.announce("a")
@@ -128,11 +123,12 @@ def test_an_alert_does_not_wait_for_a_store_that_another_program_holds(
     assert (site.ok, ids(tmp_path / "store"), len(web.posts)) == (True, ["a"], 1)
 
 
-def test_what_an_earlier_run_left_is_taken_up_when_a_locked_store_opens(tmp_path, web):
+def test_what_an_earlier_run_left_is_taken_up_when_a_locked_store_opens(tmp_path, web, monkeypatch):
     web.kill()
     with running(path := site_file(tmp_path, **web.notify)) as site:
         site.announce("a")
     web.start()
+    monkeypatch.setattr(queued, "WRITE_WAIT_S", 0.5)
     with closing(sqlite3.connect(tmp_path / "store/events.sqlite")) as db:
         db.execute("BEGIN EXCLUSIVE")
         with running(path) as site:
@@ -141,6 +137,7 @@ def test_what_an_earlier_run_left_is_taken_up_when_a_locked_store_opens(tmp_path
             db.rollback()
             until(lambda: len(web.alerts("event")) == 2)
             until(lambda: any(line["type"] == "end" for line in site.lines))
+            until(lambda: site.store.wait(0))
     assert [each["id"] for each in web.alerts("event")] == ["b", "a"]
     states = [each.state for each in Database(tmp_path / "store", create=False).events()]
     assert states == ["interrupted", "open"]
@@ -305,8 +302,7 @@ def test_after_a_clean_stop_the_one_file_is_whole(tmp_path, web, clips):
     with Watch(*stream_site(tmp_path, web), stdin=subprocess.PIPE) as watch:
         found = fly(watch, clips)
         assert page_of(watch).ids() == [found["id"]]
-        watch.process.terminate()
-        assert watch.wait() == 0
+        watch.stop()
     assert [path.name for path in tmp_path.glob("store/events*")] == ["events.sqlite"]
     shutil.copy(tmp_path / "store" / "events.sqlite", tmp_path)
     assert ids(tmp_path) == [found["id"]]

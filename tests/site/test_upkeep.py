@@ -58,8 +58,7 @@ def test_masks_stay_with_their_camera_among_the_streams_of_a_host(tmp_path):
         urls = (f"http://{host}/{path}" for path in paths)
         with Watch(*urls, "--store", tmp_path, "--listen", "off") as watch:
             watch.next("health")
-            watch.process.terminate()
-            watch.wait()
+            watch.stop()
         return known_sources(Database(tmp_path, create=False))
 
     (source,) = watched("roof")

@@ -10,7 +10,7 @@ import pytest
 from making import ffmpeg
 from skyfuse.read import Block
 from skyfuse.site.vitals.vitals import Vitals
-from watching import Watch
+from watching import AT_ONCE, RECORDING, Watch, patched
 
 FPS, SHAPE = 2, (240, 320)
 
@@ -127,7 +127,7 @@ def test_a_fault_outlasts_a_new_connection_and_nothing_is_compared_across_hours(
 def test_a_watch_reports_them(tmp_path, monkeypatch, parts, noise, state):
     monkeypatch.chdir(tmp_path)
     path = film(tmp_path / "a.ts", *parts, noise=noise)
-    with Watch("-", stdin=subprocess.PIPE) as piped:
+    with Watch("-", stdin=subprocess.PIPE, program=patched(RECORDING)) as piped:
         piped.process.stdin.write(path.read_bytes())
         piped.process.stdin.close()
         piped.wait()
@@ -138,5 +138,5 @@ def test_so_does_a_watch_of_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "recorder").mkdir()
     film(folder / "a.mp4", (30, VIEW), noise=0)
-    with Watch(folder) as watch:
+    with Watch(folder, program=patched(AT_ONCE)) as watch:
         assert watch.next("health", "frozen")["detail"] == "its picture does not change"

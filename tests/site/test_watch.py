@@ -18,7 +18,18 @@ from making import ffmpeg, hear
 from skyfuse import Model
 from skyfuse.engine.model_file import SHIPPED
 from skyfuse.files import file_digest
-from watching import Watch, played, skyfuse, stored, until
+from watching import (
+    AS_SHIPPED,
+    AT_ONCE,
+    RECORDING,
+    Watch,
+    judged,
+    patched,
+    played,
+    skyfuse,
+    stored,
+    until,
+)
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +63,7 @@ def site(**sources):
 
 def test_a_replayed_file_gives_predicts_events_with_all_that_belongs_to_them(clips, model):
     before = time.time()
-    with Watch(clips / "pass.mp4") as watch:
+    with Watch(clips / "pass.mp4", program=AS_SHIPPED) as watch:
         assert watch.wait() == 0
     kinds = [line["type"] for line in watch.lines if line["type"] != "health"]
     assert (kinds[0], set(kinds[1:-1]), kinds[-1]) == ("start", {"update"}, "end")
@@ -91,7 +102,9 @@ def test_standard_input_may_come_faster_than_real_time(
     clips, model, tmp_path, name, options, codecs
 ):
     ffmpeg("-i", clips / name, options, path := tmp_path / "stream")
-    with Watch("-", "--store", "store", stdin=subprocess.PIPE) as watch:
+    # With its own deadline for shedding, which being ahead of the clock must not trip.
+    program = patched(RECORDING, patient=False)
+    with Watch("-", "--store", "store", stdin=subprocess.PIPE, program=program) as watch:
         watch.process.stdin.write(path.read_bytes())
         watch.process.stdin.close()
         assert watch.wait() == 0
@@ -126,18 +139,27 @@ def test_skies_masks_and_thresholds(clips, model):
     assert played(events["deaf"]["clip"]).keys() == {"h264"}
 
 
+ECHO = """
+import itertools, signal, types
+from skyfuse.cli import common
+from skyfuse.site.service import Service
+common.time = types.SimpleNamespace(monotonic=itertools.count(0, 0.02).__next__)
+finish = Service._finish
+Service._finish = lambda *given: signal.raise_signal(signal.SIGTERM) or finish(*given)
+"""
+"""A second signal comes while the watch is stopping, and by its clock 20 ms after the first."""
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_what_was_announced_outlasts_a_signal(clips, number):
     stream = ffmpeg("-i", clips / "hover.mp4", "-c copy -f mpegts -")
-    with Watch("-", stdin=subprocess.PIPE) as watch:
+    with Watch("-", stdin=subprocess.PIPE, program=patched(RECORDING, ECHO)) as watch:
         watch.process.stdin.write(stream)
         watch.process.stdin.flush()
         told = watch.next("update", "drone")
         assert "another skyfuse is watching" in skyfuse("watch", clips / "drone.mp4").stderr
         assert stored("skyfuse-store")[0]["state"] == "open"
-        for _ in range(2):
-            watch.process.send_signal(number)
-            time.sleep(0.02)
+        watch.process.send_signal(number)
         assert watch.wait() == (0 if number == signal.SIGTERM else -number)
     if number == signal.SIGKILL:
         with Watch(".") as watch:
@@ -180,21 +202,33 @@ def test_a_recorders_files_are_each_judged_once_at_their_own_times(clips, tmp_pa
     assert starts == ["10-25T11:00:00", "10-25T12:00:06", "10-26T08:00:00"]
 
 
+STALL = """
+import itertools, threading
+from skyfuse.site.clerk import Clerk
+announce, starts = Clerk.announce, itertools.count(1)
+def stalling(clerk, kind, *given, **named):
+    if kind == "start" and next(starts) == 3:
+        threading.Event().wait()
+    announce(clerk, kind, *given, **named)
+Clerk.announce = stalling
+"""
+"""It gets no further than its third event, however late the kill comes."""
+
+
 def test_a_kill_in_the_middle_of_a_file_repeats_no_event(clips, model, tmp_path):
     (folder := tmp_path / "recorder").mkdir()
-    ffmpeg("-stream_loop 9 -i", clips / "mute.mp4", "-c copy", folder / "a.mp4")
-    shutil.copy(clips / "drone.mp4", folder / "b_20300101_000000.mp4")
-    with Watch(folder, "--store", folder / "ours" / "store") as first:
+    ffmpeg("-stream_loop 3 -i", clips / "mute.mp4", "-c copy", folder / "a.mp4")
+    store = folder / "ours" / "store"
+    with Watch(folder, "--store", store, program=patched(AT_ONCE, STALL)) as first:
         for _ in range(2):
             first.next("start")
-    with Watch(folder, "--store", folder / "ours" / "store") as second:
-        second.next("start", file=str(folder / "b_20300101_000000.mp4"))
-    events = stored(folder / "ours" / "store")[:-1]
-    assert second.of("start")[:-1]
-    segments = model.predict(folder / "a.mp4").segments
+    with Watch(folder, "--store", store, program=patched(AT_ONCE)) as second:
+        until(lambda: judged(store), second.story)
+        second.stop()
+    events, segments = stored(store), model.predict(folder / "a.mp4").segments
     assert [(e["start_s"], e["end_s"]) for e in events] == [(s.start_s, s.end_s) for s in segments]
     told = [line["id"] for line in first.of("start") + second.of("start")]
-    assert len(told) == len(set(told)) >= 10
+    assert len(told) == len(set(told)) == 4
 
 
 @pytest.mark.parametrize(
@@ -206,7 +240,7 @@ def test_a_kill_in_the_middle_of_a_file_repeats_no_event(clips, model, tmp_path)
     ],
 )
 def test_a_sensor_that_senses_nothing_is_a_fault(source, fault):
-    with Watch("-", stdin=subprocess.PIPE) as watch:
+    with Watch("-", stdin=subprocess.PIPE, program=patched(RECORDING)) as watch:
         watch.process.stdin.write(ffmpeg(source, "-"))
         watch.process.stdin.close()
         watch.wait()
@@ -215,11 +249,9 @@ def test_a_sensor_that_senses_nothing_is_a_fault(source, fault):
 
 SLOW_MACHINE = """
 import time
-from skyfuse.cli import main
 from skyfuse.engine.monitor import Monitor
 push = Monitor.push
 Monitor.push = lambda *given: time.sleep(0.13) or push(*given)
-main()
 """
 
 
@@ -227,7 +259,7 @@ def test_work_is_shed_aloud_and_a_drone_is_still_found_in_what_is_left(clips):
     source = "-nostdin", "-v", "quiet", "-re", "-stream_loop", "-1", "-i", clips / "hover.mp4"
     command = [get_ffmpeg_exe(), *source, "-c", "copy", "-f", "mpegts", "-"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as camera:
-        with Watch("-", program=("-c", SLOW_MACHINE), stdin=camera.stdout) as watch:
+        with Watch("-", program=patched(SLOW_MACHINE, patient=False), stdin=camera.stdout) as watch:
             watch.next("health", "behind")
             watch.next("end", "drone")
             later = watch.next("start", "drone")
@@ -240,7 +272,9 @@ def test_a_microphone_that_is_absent_at_first(clips, tmp_path):
     device = 'pcm.yard { type file slave.pcm { type null } file "/dev/null" infile "air" }'
     (tmp_path / "alsa.conf").write_text(device)
     sound = ffmpeg("-i", clips / "pass.wav", "-ar 48000 -ac 2 -f s16le -")
-    with Watch("mic:yard", env=os.environ | {"ALSA_CONFIG_PATH": "alsa.conf"}) as watch:
+    env = os.environ | {"ALSA_CONFIG_PATH": "alsa.conf"}
+    # Another test's watch may have the usual port, which would add a line to the log.
+    with Watch("mic:yard", "--listen", "0", env=env) as watch:
         watch.next("health", "down")
         (tmp_path / "new").write_bytes(sound)
         (tmp_path / "new").rename(tmp_path / "air")
