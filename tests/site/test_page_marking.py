@@ -75,6 +75,8 @@ def test_a_slip_of_the_hand_marks_one_event(browser, server, slip):
         if slip == "double click":
             with in_one_instant(page):
                 button(page, "Nothing").dblclick()
+                expect_shown(page, "b")
+                button(page.locator("#verdicts"), "Nothing").click()
         elif slip == "click and space":
             button(page, "Nothing").click()
             expect_shown(page, "b")
@@ -82,6 +84,8 @@ def test_a_slip_of_the_hand_marks_one_event(browser, server, slip):
         elif slip == "key twice":
             with in_one_instant(page):
                 page.keyboard.type("nn")
+                expect_shown(page, "b")
+                page.keyboard.type("n")
         else:
             button(page, "Nothing").focus()
             page.keyboard.down("Enter")
