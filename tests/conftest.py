@@ -1,9 +1,18 @@
+import os
+
 from hypothesis import settings
+
+# The command sets this before NumPy is imported, which in a test is too late. BLAS's idle threads
+# spin, and would treble the processor time that teaching takes.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 
+LONGEST = ["test_stages", "test_watch", "test_review", "test_page", "test_servers", "test_sources"]
+
 
 def pytest_collection_modifyitems(items):
-    """The longest file goes first, so that one worker has it while the other runs the rest."""
-    items.sort(key=lambda item: item.path.name != "test_stages.py")
+    """The longest files go first, so that no worker is left alone with one at the end."""
+    places = {name: place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))

@@ -21,7 +21,7 @@ from skyfuse.cli import main
 from skyfuse.site.store.database import Database
 
 HOST = "127.0.0.1"
-PATIENCE_S = 120
+PATIENCE_S = 300
 """Only a failing test waits this long."""
 LONGER_S = 2 * PATIENCE_S
 """For a deadline of skyfuse's own that must not pass: a test that needs it to pass fails first."""
