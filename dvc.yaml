@@ -357,6 +357,7 @@ stages:
         - src/skyfuse/pipeline/corpus
         - src/skyfuse/pipeline/simulate/radar.py
         - src/skyfuse/engine
+        - src/skyfuse/output/text.py
         - src/skyfuse/read
         - src/skyfuse/sensors
         - artifacts/models

@@ -9,44 +9,37 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from os import killpg
 from pathlib import Path
 
+import dvc.api as stored
 import pandas as pd
 import pytest
 
 import skyfuse
-from tools.pipeline import environment, scratch_copy
-from tools.recipe import flatten, set_params
+from skyfuse.files import file_digest
+from staging import TINY
+from tools.pipeline import commit_all, environment, scratch_copy, start_repository
+from tools.recipe import set_params
 from tools.simulated_corpus import simulate_corpus, simulate_outside
+from watching import until
 
 ROOT = Path(__file__).parents[1]
 NINE = "ingest replicate extract normalize fuse split train evaluate kl_report".split()  # noqa: SIM905
-OTHERS = ["calibrate", "compose", "field", "pretrain", "release", "robustness", "simulate"]
-TINY = {
-    "simulate.sound": 14,
-    "simulate.radar": 8,
-    "pretrain.backbone": None,
-    "pretrain.portraits": 100,
-    "pretrain.steps.backbone": 2,
-    "pretrain.steps.sound": 2,
-    "compose.scenes": 8,
-    "fuse.for_training": 30,
-    "fuse.for_scoring": 1,
-    "train.batch": 8,
-    **{f"train.steps.{part}": 4 for part in ("detector", "track", "sound", "radar", "fusion")},
-    "evaluate.resamples": 10,
-    "robustness.clips_per_class": 1,
-    "robustness.drones": 1,
+CAMERA = {
+    "extract@camera",
+    "normalize@camera",
+    "compose",
+    "pretrain_backbone",
+    "embed",
+    "train@camera",
 }
-AUTHOR = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
 def call(root, *command, fails=False):
-    done = subprocess.run(
-        command, cwd=root, env=environment(root / ".cache"), capture_output=True, text=True
-    )
+    # Nothing but PATH is set, as for someone who has only activated the environment.
+    env = {"PATH": environment(root)["PATH"], "HOME": str(root.parent)}
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
     assert bool(done.returncode) == fails, done.stdout + done.stderr
     return done.stdout + done.stderr * fails
 
@@ -56,25 +49,26 @@ def dvc(root, *arguments, fails=False):
 
 
 def ran(output):
-    return re.findall(r"Running stage '(\w+)'", output)
+    return re.findall(r"Running stage '([\w@]+)'", output)
 
 
 def stale(root):
-    return set(json.loads(dvc(root, "status", "--json")))
+    found = json.loads(dvc(root, "status", "--json"))
+    return {name for name in found if ":" not in name}
 
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
-    root = scratch_copy(ROOT, tmp_path_factory.mktemp("pipeline"), TINY)
-    (root / ".dvc" / "config.local").write_text("[core]\n    site_cache_dir = tmp/site\n")
-    for file in (".gitignore", ".dvc/.gitignore", "data/own/README.md"):
-        shutil.copyfile(ROOT / file, root / file)
+    """A fresh clone has no data/raw, but there is a mirror beside it."""
+    root = scratch_copy(ROOT, tmp_path_factory.mktemp("pipeline") / "project", TINY)
+    start_repository(ROOT, root)
+    shutil.copyfile(ROOT / "data/own/README.md", root / "data/own/README.md")
     simulate_corpus(root / "data", clips=1, seconds=2, labels=["background", "bird", "drone"])
     simulate_outside(root / "data", seconds=2)
-    call(root, "git", "init")
+    (root.parent / "shared").mkdir()
+    (root / "data" / "raw").rename(root.parent / "shared" / "data")
     output = dvc(root, "repro")
-    call(root, "git", "add", ".")
-    call(root, "git", *AUTHOR, "commit", "-m", "Run the pipeline")
+    commit_all(root, "Run the pipeline")
     return root, output
 
 
@@ -88,8 +82,11 @@ def project(first_run):
 
 def test_every_stage_runs_once_and_reports_what_is_simulated(first_run):
     root, output = first_run
-    assert [stage for stage in ran(output) if stage in NINE] == NINE
-    assert sorted(set(ran(output)) - set(NINE)) == OTHERS
+    names = dict.fromkeys(stage.partition("@")[0] for stage in ran(output))
+    assert [name for name in names if name in NINE] == NINE
+    costs = json.loads((root / "metrics" / "stages.json").read_text())
+    assert list(costs) == [stage.replace("_radar", "@radar") for stage in ran(output)]
+    assert min(each["peak_mb"] for each in costs.values()) > 20
     assert ran(dvc(root, "repro")) == []
     figures = json.loads((root / "metrics" / "test.json").read_text())
     assert figures["data"] == "simulated"
@@ -129,93 +126,92 @@ def test_evaluation_scores_what_prediction_would_answer(first_run):
         )
 
 
-def shown(root):
-    files = json.loads(dvc(root, "metrics", "show", "--json"))[""]["data"].values()
-    return {name: value for file in files for name, value in flatten(file["data"]).items()}
+def test_the_main_figures_fit_a_terminal(first_run):
+    table = dvc(first_run[0], "metrics", "show").rstrip().splitlines()
+    assert table[0].split() == ["Path", "all", "audio", "radar", "thermal", "visible"]
+    assert len(table) <= 24 and max(map(len, table)) <= 100
 
 
-def test_few_figures_are_shown_and_one_fold_is_compared_only_with_itself(project):
-    before = shown(project)
-    assert 20 <= len(before) <= 30
-    dvc(project, "exp", "run", "-S", "split.only_fold=0")
-    after = shown(project)
-    shared = {name: after[name] for name in after.keys() & before.keys()}
-    assert shared == {name: before[name] for name in shared}
-    assert [name[:5] for name in shared if "-" in name] == ["fold0"]
-
-
-def test_a_second_clone_reruns_nothing_after_a_pull(project, tmp_path):
-    remote, clone = tmp_path / "remote", tmp_path / "clone"
+def test_a_push_sends_no_radar_and_a_second_clone_trains_nothing_else(project, tmp_path):
+    remote, clone = tmp_path / "remote", project.with_name("clone")
     dvc(project, "remote", "add", "--default", "shared", str(remote))
-    dvc(project, "push")
+    dvc(project, "push", "--run-cache")
+    sent = {file_digest(path) for path in remote.rglob("*") if path.is_file()}
+    # Of the files that hold radar rows, only those of simulated ones are sent.
+    rows = [p for p in project.glob("artifacts/*/radar/**/*.np?") if "simulated" not in p.parts]
+    assert len(rows) > 20 and not sent & set(map(file_digest, rows))
+    assert file_digest(project / "artifacts/corpus/audio/real/sound.envelopes.npy") in sent
+
     call(tmp_path, "git", "clone", str(project), str(clone))
     for file in ("config", "config.local"):
         shutil.copyfile(project / ".dvc" / file, clone / ".dvc" / file)
-    (clone / "data" / "raw").symlink_to(project / "data" / "raw")
     dvc(clone, "pull")
-    assert ran(dvc(clone, "repro")) == []
+    again = ["download", "extract_radar", "normalize_radar", "split", "train_radar", "calibrate"]
+    assert ran(dvc(clone, "repro")) == again
     assert skyfuse.Model(clone / "artifacts" / "release" / "model.onnx").classes[0] == "airplane"
+
+
+def test_an_experiment_in_a_copy_reads_the_workspaces_own_recordings(project):
+    added = project / "data" / "own" / "drone" / "roof"
+    added.mkdir(parents=True)
+    (added / "trace.txt").write_text("\n".join(str(step**2 % 71) for step in range(1000)))
+    try:
+        dvc(project, "exp", "run", "--temp", "--name", "own", "ingest")
+        assert "own/drone/roof/trace" in stored.read("artifacts/manifest.csv", str(project), "own")
+        assert (added / "trace.txt").exists()
+    finally:
+        shutil.rmtree(added.parent)
 
 
 def test_an_experiment_with_other_bins_runs_only_the_kl_report(project):
     assert ran(dvc(project, "exp", "run", "-S", "kl.bins=7")) == ["kl_report"]
     changes = json.loads(dvc(project, "metrics", "diff", "--json"))
-    assert list(changes) == ["metrics/kl.json"]
-    assert changes["metrics/kl.json"]["audio.processed"]["diff"] < 0
+    assert all(name.startswith("metrics/kl/") for name in changes)
+    assert changes["metrics/kl/processed.json"]["audio"]["diff"] < 0
 
 
-def test_a_training_parameter_reruns_training_and_what_follows(project):
-    set_params(project, {"train.learning_rate": 0.02})
-    assert ran(dvc(project, "repro", "train", "kl_report")) == ["train"]
-    assert stale(project) == {"calibrate", "evaluate"}
-
-
-def test_a_killed_run_is_finished_later_with_identical_metrics(project):
-    tracked = [project / "metrics" / name for name in ("test.json", "kl.json")]
-    before = [path.read_bytes() for path in tracked]
-    command = [sys.executable, "-m", "dvc", "repro", "--force", "--single-item", "train"]
+def test_a_killed_run_is_finished_later_with_the_same_models(project):
+    encoders = project / "artifacts" / "encoders" / "radar"
+    before = {path: path.read_bytes() for path in encoders.rglob("*.*")}
+    command = [sys.executable, "-m", "dvc", "repro", "--force", "--single-item", "train_radar"]
     env = environment(project / ".cache")
     with subprocess.Popen(command, cwd=project, env=env, start_new_session=True) as run:
-        while run.poll() is None and not list(project.glob(".cache/training/*/fold0.csv")):
-            time.sleep(0.02)
+        until(lambda: run.poll() is not None or list(project.glob(".cache/training/*/fold0.csv")))
         killpg(run.pid, signal.SIGKILL)
-    assert "train" in stale(project)
-    stages = ["train", "calibrate", "evaluate", "kl_report"]
-    forced = dvc(project, "repro", "--force", "--single-item", *stages)
-    assert ran(forced) == stages
-    assert [path.read_bytes() for path in tracked] == before
-
-
-def test_only_the_recordings_affected_are_extracted_again(project):
-    set_params(project, {"extract.sensors.radar.trend_degree": 2})
-    assert "Extracting 6 of 27" in dvc(project, "repro", "extract")
-    added = project / "data" / "own" / "drone" / "roof"
-    added.mkdir(parents=True)
-    (added / "trace.txt").write_text("\n".join(str(step**2 % 71) for step in range(1000)))
-    try:
-        assert "Extracting 1 of 28" in dvc(project, "repro", "extract")
-        added = added.parent.rename(added.parent.with_name("bird")) / "roof"
-        assert "Extracting 0 of 28" in dvc(project, "repro", "extract")
-    finally:
-        shutil.rmtree(added.parent)
+    assert ran(dvc(project, "repro", "train_radar")) == ["train_radar"]
+    assert {path: path.read_bytes() for path in encoders.rglob("*.*")} == before
 
 
 @pytest.mark.parametrize(
-    ("file", "first", "untouched"),
+    ("file", "expected"),
     [
-        ("src/skyfuse/pipeline/networks/fusion.py", "train", "extract"),
-        ("src/skyfuse/sensors/video/spots.py", "extract", "ingest"),
-        ("src/skyfuse/engine/presence.py", "calibrate", "train"),
-        ("src/skyfuse/pipeline/plots/charts.py", "evaluate", "train"),
-        ("requirements/network/pins.txt", "train", "extract"),
-        ("requirements/plots/pins.txt", "evaluate", "train"),
+        ("pipeline/fusion/network.py", {"train_fusion"}),
+        ("pipeline/encoders/audio/networks/harmonics.py", {"pretrain_sound", "train@audio"}),
+        ("pipeline/encoders/camera/namer.py", {"train@camera"}),
+        ("pipeline/backbone/network.py", {"pretrain_backbone"}),
+        ("pipeline/plots/charts.py", {"report", "kl_report", "robustness", "field"}),
     ],
 )
-def test_an_edit_makes_only_the_stages_that_use_it_stale(project, file, first, untouched):
-    with (project / file).open("a") as edited:
+def test_an_edit_makes_only_the_stages_that_use_it_stale(project, file, expected):
+    assert stale_after(project, file) == expected
+
+
+def test_the_decision_rule_trains_nothing_and_sounds_front_end_runs_no_camera_stage(project):
+    found = stale_after(project, "engine/presence.py")
+    assert "calibrate" in found and not any("train" in stage for stage in found)
+    found = stale_after(project, "sensors/sound/features.py")
+    assert "extract@audio" in found and not found & CAMERA
+
+
+def stale_after(project, file):
+    with (project / "src" / "skyfuse" / file).open("a") as edited:
         edited.write("# An edit.\n")
-    found = stale(project)
-    assert first in found and untouched not in found
+    return stale(project)
+
+
+def test_a_parameter_swaps_an_encoder_and_no_other(project):
+    set_params(project, {"train.encoders.audio": "mlp"})
+    assert stale(project) == {"pretrain_sound", "train@audio"}
 
 
 def test_a_misspelt_parameter_stops_the_run_by_name(project):

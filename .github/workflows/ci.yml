@@ -52,7 +52,8 @@ jobs:
         if: ${{ !cancelled() && hashFiles('build/check/metrics/test.json') != '' }}
         shell: bash
         run: |
-          cp build/check/metrics/*.json metrics/
+          rm -r metrics
+          cp -r build/check/metrics .
           .venv/bin/dvc metrics diff --md HEAD~1 | tee -a "$GITHUB_STEP_SUMMARY"
           { echo '```'; make -s compare BEFORE=HEAD~1 AFTER=build/check; echo '```'; } |
             tee -a "$GITHUB_STEP_SUMMARY"

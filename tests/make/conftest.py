@@ -5,10 +5,10 @@ import pytest
 
 PIPELINE = """\
 stages:
-  evaluate:
-    cmd: python stages/evaluate.py
+  report:
+    cmd: PYTHONPATH=src python stages/evaluate.py
     deps: [stages/evaluate.py, data/raw, data/own]
-    params: [toy, paper, split, ingest]
+    params: [seed, toy, ingest]
     outs: [artifacts/release]
     metrics:
       - metrics/test.json: {cache: false}
@@ -17,14 +17,13 @@ stages:
       - metrics/model.json: {cache: false}
     plots:
       - plots/field.csv: {cache: false}
-      - plots/curve.csv: {cache: false}
-  kl_report:
+      - plots/predictions.csv: {cache: false}
+  field:
     cmd: "true"
 """
 PARAMS = """\
-ingest: {public: true, across_scenes: false, leave_out: []}
-split: {by: scene}
-paper: {pool: 1}
+ingest: {public: true, leave_out: []}
+seed: 0
 toy: {accuracy: 0.9, rate: 0.001, limit: 5}
 """
 # Its metrics report what the stage saw: parameters, recordings, cache and source.
@@ -37,7 +36,7 @@ import skyfuse
 params = YAML(typ="safe").load(Path("params.yaml"))
 test = {
     "data": "simulated" if Path("data/raw/SIMULATED.txt").exists() else "real",
-    "accuracy": params["toy"]["accuracy"],
+    "accuracy": params["toy"]["accuracy"] + params["seed"] / 100,
     "macro_f1": params["toy"]["accuracy"],
     "params": params,
     "raw": sorted(os.listdir("data/raw")),
@@ -51,7 +50,11 @@ for name, text in {
     "metrics/model.json": '{"parameters": 7}',
     "metrics/field.json": '{"data": "real"}',
     "plots/field.csv": Path("recipes/field.csv").read_text(),
-    "plots/curve.csv": "step,loss",
+    "plots/predictions.csv": "name,sensor,scene,fold,label,answer\\n"
+    + "".join(
+        f"{n},audio,{n},0,drone,{'drone' if n < round(100 * test['accuracy']) else 'bird'}\\n"
+        for n in range(100)
+    ),
     "artifacts/release/model.onnx": "weights",
 }.items():
     Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -62,12 +65,6 @@ name,sensor,scene,label,answer,drone_segments,duration_s,confidence
 a,audio,a,drone,drone,1,10,0.9
 b,audio,b,drone,drone,1,10,0.9
 c,audio,c,background,background,0,10,0.9
-"""
-PAPER = """\
-ingest: {leave_out: [esc10, "a b"]}
-split: {by: sample}
-paper: {pool: 10}
-toy: {accuracy: 0.98, rate: 1e-4, limit: null}
 """
 
 
@@ -88,7 +85,8 @@ def project(tmp_path, monkeypatch):
         "stages/evaluate.py": STAGE,
         "src/skyfuse/__init__.py": "",
         "plots/templates/curves.json": "{}",
-        "recipes/paper.yaml": PAPER,
+        "paper/params.yaml": "",
+        "teaching/README.md": "",
         "recipes/demo.yaml": "toy: {accuracy: 0.5}",
         "recipes/tolerances.yaml": "accuracy: 0.02",
         "metrics/test.json": json.dumps({"data": "real", "accuracy": 0.9}),

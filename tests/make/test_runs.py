@@ -4,9 +4,11 @@ from functools import partial
 
 import pytest
 
+from skyfuse.pipeline.download import recordings
 from skyfuse.pipeline.download.fetch import DownloadError
 from skyfuse.vocabulary import SkyfuseError
-from tools import recordings, runs
+from tools import runs
+from tools.pipeline import dvc
 from tools.recipe import set_params
 
 
@@ -40,6 +42,12 @@ def test_without_recordings_the_demo_runs_and_replaces_nothing(project, monkeypa
     printed = capfd.readouterr().out
     assert "The server is down." in printed
     assert "on simulated recordings" in printed
+
+    dvc(project / "build/demo", "exp", "run", "-S", "toy.accuracy=0.75")
+    dvc(project / "build/demo", "metrics", "diff")
+    assert ["accuracy", "0.5", "0.75", "0.25"] in [
+        line.split()[1:] for line in capfd.readouterr().out.splitlines()
+    ]
 
 
 def test_a_misspelt_parameter_in_a_recipe_is_named(project):

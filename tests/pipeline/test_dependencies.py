@@ -10,16 +10,24 @@ from pathlib import Path
 
 import grimp
 import pytest
-from ruamel.yaml import YAML
+from dvc.repo import Repo
 
 from skyfuse.pipeline.pins import note_installed
+from tools.pipeline import scratch_copy
 
 ROOT = Path(__file__).parents[2]
-STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
-# These check the parameters, or choose where work is done and whether it is cached.
-CHANGE_NO_RESULT = {"skyfuse.cluster", "skyfuse.machine"} | {
-    f"skyfuse.pipeline.{name}" for name in ("libraries", "params", "pins", "workers")
+# These check the parameters, name things, or choose where work is done and whether it is cached.
+CHANGE_NO_RESULT = {f"skyfuse.{name}" for name in ("cluster", "files", "machine", "vocabulary")}
+CHANGE_NO_RESULT |= {"skyfuse.sensors.front_ends"} | {
+    f"skyfuse.pipeline.{name}" for name in ("costs", "libraries", "params", "pins", "workers")
 }
+OF_SENSOR = {
+    "camera": ["sensors.video"],
+    "audio": ["sensors.sound", "pipeline.simulate.sounds"],
+    "radar": ["sensors.radar", "pipeline.simulate.radar"],
+}
+OPEN_NO_RECORDING = {"calibrate", "pretrain_sound", "release", "train", "train_fusion"}
+NEED_NO_ROWS = {"fuse", "kl_report", "split"}
 PINNED_IN = {"torch": "network", "onnx": "network", "onnxruntime": "network", "numpy": "data"}
 PINNED_IN |= {"matplotlib": "plots", "jinja2": "plots"}
 
@@ -33,8 +41,8 @@ def graph():
     return graph
 
 
-def imported_by(stage, graph):
-    nodes = ast.walk(ast.parse((ROOT / "stages" / f"{stage}.py").read_text()))
+def imported_by(script, group, graph):
+    nodes = ast.walk(ast.parse((ROOT / "stages" / f"{script}.py").read_text()))
     names = {
         name
         for node in nodes
@@ -42,16 +50,33 @@ def imported_by(stage, graph):
         for name in (node.module, *(f"{node.module}.{each.name}" for each in node.names))
     }
     direct = names & graph.modules
-    return direct.union(*map(graph.find_upstream_modules, direct))
+    if script in ("train", "pretrain_sound"):  # The encoder is imported by its name.
+        direct |= graph.find_descendants(f"skyfuse.pipeline.encoders.{group or 'audio'}")
+    # A stage does not run all that it imports: not another sensor's code, nor always the readers.
+    idle = [name for other, own in OF_SENSOR.items() if group not in ("", other) for name in own]
+    idle += ["read"] * (script in OPEN_NO_RECORDING) + ["sensors"] * (script in NEED_NO_ROWS)
+    modules = direct.union(*map(graph.find_upstream_modules, direct))
+    return {name for name in modules if not name.removeprefix("skyfuse.").startswith(tuple(idle))}
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_depends_on_all_that_it_imports(stage, graph):
-    modules, listed = imported_by(stage, graph), [ROOT / each for each in STAGES[stage]["deps"]]
-    files = [Path(find_spec(name).origin) for name in modules if name.startswith("skyfuse.")]
-    files += [ROOT / "requirements" / PINNED_IN[name] for name in modules & PINNED_IN.keys()]
-    assert len(files) > 3
-    assert [str(file) for file in files if not any(map(file.is_relative_to, listed))] == []
+def test_a_stage_depends_on_all_that_it_imports(graph, tmp_path):
+    with Repo(str(scratch_copy(ROOT, tmp_path))) as repo:
+        stages = [
+            stage for stage in repo.index.stages if stage.path.endswith(f"{tmp_path}/dvc.yaml")
+        ]
+    assert len(stages) > 20
+    missing = {}
+    # What the download writes is checked against checksums, so its code changes no result.
+    for stage in stages[1:]:
+        script, *given = stage.cmd.partition("stages/")[2].replace(".py", "").split()
+        modules = imported_by(script, "".join(OF_SENSOR.keys() & given), graph)
+        files = [Path(find_spec(name).origin) for name in modules if name.startswith("skyfuse.")]
+        files = [file for file in files if file.name != "__init__.py"]
+        files += [ROOT / "requirements" / PINNED_IN[name] for name in modules & PINNED_IN.keys()]
+        listed = [ROOT / each.def_path for each in stage.deps]
+        if unlisted := [str(file) for file in files if not any(map(file.is_relative_to, listed))]:
+            missing[stage.name] = unlisted
+    assert missing == {}
 
 
 def test_a_library_in_another_version_than_its_pin_changes_the_folder(tmp_path):

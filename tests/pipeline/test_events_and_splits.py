@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skyfuse.pipeline.corpus.corpus import DECLARED, FUSED, SIMULATED, TRAINING
 from skyfuse.pipeline.paper.sampling import copy_up_to, split_at_random
-from skyfuse.pipeline.params import FuseSettings
-from skyfuse.pipeline.sampling.events import DECLARED, FUSED, SIMULATED, TRAINING, compose
-from skyfuse.pipeline.sampling.replication import balance
+from skyfuse.pipeline.params import FuseSettings, ReplicateSettings
+from skyfuse.pipeline.sampling import replication
+from skyfuse.pipeline.sampling.events import compose
 from skyfuse.pipeline.sampling.splits import split_by_scene
 from skyfuse.vocabulary import SkyfuseError
 
@@ -35,13 +36,15 @@ def manifest_of(seed):
 
 
 def replicate(manifest, per_sensor):
-    return copy_up_to(manifest, per_sensor) if per_sensor else balance(manifest)
+    if per_sensor:
+        return copy_up_to(manifest, per_sensor).join(manifest[replication.DETAILS], on="recording")
+    return replication.replicate(manifest, ReplicateSettings(background_sounds=1))
 
 
 def events_of(manifest, count=60, per_sensor=None):
     samples = replicate(manifest, per_sensor)
     cameras = set(manifest.index[manifest.sensor.isin(["thermal", "visible"])])
-    return compose(manifest, samples, cameras, FuseSettings(for_training=count, for_scoring=3), 0)
+    return compose(samples, cameras, FuseSettings(for_training=count, for_scoring=3), 0)
 
 
 @given(st.integers(0, 999), st.none() | st.integers(1, 90))

@@ -12,6 +12,7 @@ from skyfuse.pipeline.evaluation.figures import (
     paired_gains,
     summary,
 )
+from skyfuse.pipeline.evaluation.headline import headline
 from skyfuse.pipeline.scoring.calibration import Errors, best_threshold, likeliest_temperature
 
 VALUES = st.lists(st.floats(-1e3, 1e3, width=16), min_size=1, max_size=50).map(np.array)
@@ -113,3 +114,12 @@ def test_calibration_softens_an_overconfident_model():
 def test_the_threshold_with_fewest_mistakes_is_taken_of_those_that_are_quiet(per_hour, expected):
     errors = dict(zip((0.5, 0.6, 0.7), map(Errors, (3, 4, 5), per_hour), strict=True))
     assert best_threshold(errors) == expected
+
+
+def test_a_run_of_one_fold_shares_only_that_folds_figure_with_a_run_of_all():
+    table = pd.DataFrame({"name": list("abcd"), "model": ["fold0", "fold0", "fold1", "fold1"]})
+    table = table.assign(sensor="audio", label="drone", answer=["drone", "bird", "drone", "drone"])
+    whole, one = headline(table), headline(table[:2])
+    (shared,) = whole.keys() & one.keys()
+    assert shared.startswith("fold0-")
+    assert whole[shared] == one[shared] == pytest.approx({"all": 2 / 3, "audio": 2 / 3})

@@ -1,12 +1,18 @@
 import numpy as np
 import pytest
+from joblib import Memory
 
+import skyfuse
+from making import shipped_backbone
 from scenery import sky
-from skyfuse.engine.results import Box, Segment, Track
+from skyfuse.engine.graph import Graph
+from skyfuse.engine.updates import Sighting
+from skyfuse.pipeline.robustness import alterations as hard_scenes
 from skyfuse.pipeline.robustness.hard_scenes import follows
 from skyfuse.pipeline.robustness.reach import width_px
-from skyfuse.pipeline.simulate import hard_scenes
-from stand_in import made_up
+from skyfuse.pipeline.robustness.windows import Altered, Outcome, judge
+from skyfuse.pipeline.simulate.video import FPS, simulate_frames, simulate_sky
+from skyfuse.read import from_array
 
 FRAMES = sky([lambda i: (40 + i, 60)], radius=6)
 BOXES = np.array([(25 + i, 45, 30, 30) for i in range(len(FRAMES))], float)
@@ -40,5 +46,30 @@ def test_a_short_sound_stands_20_db_over_its_minute():
     ("label", "y", "right"), [("drone", 55, True), ("drone", 150, False), ("bird", 55, False)]
 )
 def test_a_drone_among_others_counts_only_with_its_own_track(label, y, right):
-    track = Track(label, 0.9, [Box(t, 35 + 15 * t, y, 10, 10) for t in (0, 1)], 0, FRAMES[0])
-    assert follows(made_up(segments=[Segment(0, 2, "drone", 0.9)], tracks=[track]), BOXES) == right
+    track = Sighting(
+        0, 0, label, 0.9, np.array([(t, 35 + 15 * t, y, 10, 10) for t in (0, 1)]), None
+    )
+    assert follows(Outcome("drone", [track]), BOXES) == right
+
+
+def test_an_altered_recording_gets_predictions_answer_and_is_made_only_once(tmp_path):
+    rng, model, made = np.random.default_rng(0), skyfuse.Model(), []
+    frames = np.stack(list(simulate_frames("drone", simulate_sky(False, rng), False, 5, rng)))
+
+    def make():
+        made.append(1)
+        return from_array(frames, FPS, "visible")
+
+    def outcome(key):
+        camera = model.runtime.info.features.front_end("visible")
+        altered = Altered(make, camera, Graph(shipped_backbone()))
+        return judge(model.runtime, "visible", altered, Memory(tmp_path, verbose=0), key)
+
+    expected = model.predict(frames, sensor="visible", rate=FPS)
+    assert expected.tracks
+    for found in (outcome("a"), outcome("a")):
+        assert found.label == expected.label
+        assert found.tracks[0].boxes == pytest.approx(np.array(expected.tracks[0].boxes), abs=0.1)
+    assert len(made) == 1
+    outcome("b")
+    assert len(made) == 2

@@ -1,7 +1,7 @@
 from pathlib import Path
-from textwrap import dedent
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -9,23 +9,46 @@ from making import shipped_backbone
 from skyfuse.engine.graph import Graph
 from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model, write_model
 from skyfuse.engine.runtime import Runtime, pad_tokens
+from skyfuse.pipeline import encoders
+from skyfuse.pipeline.backbone import tuning
 from skyfuse.pipeline.backbone.network import Backbone
-from skyfuse.pipeline.fusion.network import Fusion, Network
-from skyfuse.pipeline.learning.export import backbone_graph, load_network, to_graph
+from skyfuse.pipeline.corpus.corpus import network_order
+from skyfuse.pipeline.corpus.store import GROUPS, Store, StoreWriter, compact
+from skyfuse.pipeline.encoders.audio.examples import SoundExamples
+from skyfuse.pipeline.encoders.camera.examples import TrackExamples
+from skyfuse.pipeline.encoders.common import fitting
+from skyfuse.pipeline.encoders.common.examples import Material
+from skyfuse.pipeline.encoders.common.training import export_encoder
+from skyfuse.pipeline.encoders.radar.examples import RadarExamples
+from skyfuse.pipeline.fusion import training as fusing
+from skyfuse.pipeline.fusion.assembly import export_fusion
+from skyfuse.pipeline.fusion.network import Fusion
+from skyfuse.pipeline.learning import device
+from skyfuse.pipeline.learning.export import joined
 from skyfuse.pipeline.learning.layers import WIDTH
-from skyfuse.pipeline.learning.loop import tensors
-from skyfuse.pipeline.paper.evaluation import paper_size
+from skyfuse.pipeline.params import EncoderSettings, TrainSettings
 from skyfuse.pipeline.scoring.untrained import untrained_fusion
 from skyfuse.sensors.front_ends import INPUTS, FeatureSettings
 from skyfuse.sensors.video.records import Appearance, PicturedTracks
 
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
 SENSOR_OF = {"track": "visible", "sound": "audio", "radar": "radar"}
+ORDER = network_order(CLASSES)
+FILES = sorted(Path(encoders.__file__).parent.glob("*/networks/[!_]*.py"))
+each_encoder = pytest.mark.parametrize(("group", "name"), [(f.parts[-3], f.stem) for f in FILES])
 
 
-@pytest.fixture(scope="module")
-def backbone():
-    return shipped_backbone()
+def build(group, name):
+    settings = TrainSettings(encoders=EncoderSettings(**{group: name}))
+    return fitting.build_encoder(group, settings, ORDER)
+
+
+def runtime_of(path, fusion, **given):
+    own = {group: given.get(group) or build(group, "mlp") for group in GROUPS}
+    parts = [export_encoder(encoder, GROUPS[group]) for group, encoder in own.items()]
+    graph = joined([*parts, export_fusion(fusion, 4), shipped_backbone()])
+    write_model(path, graph, ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[]))
+    return Runtime(*read_model(path))
 
 
 def rows(kind, count=3):
@@ -42,26 +65,18 @@ def fused(*window):
     return Fusion(2)(*map(torch.from_numpy, pad_tokens([window], WIDTH + 2)))[0][0].tolist()
 
 
-def test_onnx_and_torch_agree_on_the_shipped_model():
-    (network, _), runtime = load_network(SHIPPED), Runtime(*read_model(SHIPPED))
-    window = []
+@each_encoder
+def test_a_model_file_answers_as_its_networks_do_in_torch(group, name, tmp_path):
+    encoder, fusion, kind = build(group, name).eval(), Fusion(4), GROUPS[group]
+    torch.nn.init.normal_(fusion.revise.weight, std=0.1)
+    runtime = runtime_of(tmp_path / "model.onnx", fusion, **{group: encoder})
+    tokens = runtime.encode(SENSOR_OF[kind], rows(kind))
+    windows = [[(SENSOR_OF[kind], tokens), ("thermal", tokens[:1])], []]
     with torch.no_grad():
-        for kind, sensor in SENSOR_OF.items():
-            tokens = runtime.encode(sensor, rows(kind))
-            expected = network.get_submodule(kind)(**tensors(rows(kind))).numpy()
-            assert tokens == pytest.approx(expected, rel=1e-3, abs=1e-3)
-            window.append((sensor, tokens))
-        windows = [window, window[:1], []]
-        expected, _ = network.fusion(*map(torch.from_numpy, pad_tokens(windows, WIDTH + 4)))
-    assert np.delete(runtime.fuse(windows)[0], 1, 1) == pytest.approx(expected.numpy(), abs=1e-2)
-
-
-def test_torch_recovers_every_weight_from_a_model_file(tmp_path, backbone):
-    network = Network(4)
-    info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
-    write_model(tmp_path / "model.onnx", to_graph(network, backbone), info)
-    recovered, _ = load_network(tmp_path / "model.onnx")
-    torch.testing.assert_close(recovered.state_dict(), network.state_dict(), rtol=0, atol=0)
+        expected = fitting.encode(encoder, rows(kind)).numpy()
+        fused, _ = fusion(*map(torch.from_numpy, pad_tokens(windows, WIDTH + 4)))
+    assert tokens == pytest.approx(expected, rel=1e-3, abs=1e-3)
+    assert np.delete(runtime.fuse(windows)[0], 1, 1) == pytest.approx(fused.numpy(), abs=1e-2)
 
 
 def test_the_backbone_describes_a_track_in_onnx_as_in_torch_and_at_any_exposure():
@@ -70,22 +85,61 @@ def test_the_backbone_describes_a_track_in_onnx_as_in_torch_and_at_any_exposure(
     tracks.pictures[:] = np.random.default_rng(0).uniform(0, 200, tracks.pictures.shape)
     for _ in range(30):  # Untrained, it would describe all pictures alike.
         backbone(torch.from_numpy(tracks.pictures[:4]))
-    seen = Graph(backbone_graph(backbone)).see(tracks).arrays()
+    seen = Graph(tuning.export_backbone(backbone)).see(tracks).arrays()
     expected = backbone.eval()(torch.from_numpy(tracks.pictures + 50))
     for name, values in zip(Appearance.shapes(), expected, strict=True):
         assert seen[name].std(axis=0).max() > 0.005
         assert seen[name] == pytest.approx(values.detach().numpy(), rel=1e-3, abs=1e-3)
 
 
-def test_every_weight_gets_a_gradient():
-    network = Network(4)
-    torch.nn.init.normal_(network.fusion.revise.weight, std=0.1)
-    tokens = torch.cat([network.get_submodule(kind)(**tensors(rows(kind))) for kind in INPUTS])
-    votes = network.track.namer(tensors(rows("track"))).votes
-    fused, _ = network.fusion(tokens[None], torch.arange(9)[None] % 4)
-    (fused.sum() + votes.sum()).backward()
-    for name, weights in network.named_parameters():
-        assert weights.grad.isfinite().all() and weights.grad.any(), name
+@each_encoder
+def test_every_weight_gets_a_gradient(group, name):
+    encoder, fusion, own = build(group, name), Fusion(4), rows(GROUPS[group], 4)
+    torch.nn.init.normal_(fusion.revise.weight, std=0.1)
+    total = fusion(fitting.encode(encoder, own)[None], torch.arange(4)[None])[0].sum()
+    if namer := getattr(encoder, "namer", None):
+        total += namer(device.tensors(own)).votes.sum()
+    total.backward()
+    for part, weights in [*encoder.named_parameters(), *fusion.named_parameters()]:
+        assert weights.grad.isfinite().all() and weights.grad.any(), part
+
+
+@pytest.fixture
+def steps_elsewhere(monkeypatch):
+    """One step of each network on torch's meta device, which like a GPU refuses other tensors."""
+    taken = []
+
+    def one_step(name, module, steps, rate, train, validate=None):
+        loss, _ = train()
+        loss.backward()
+        taken.append(loss.device.type)
+        return []
+
+    monkeypatch.setattr(device, "DEVICE", "meta")
+    for module in (fitting, fusing, tuning):
+        monkeypatch.setattr(module, "run_steps", one_step)
+    return taken
+
+
+@each_encoder
+def test_an_encoder_learns_on_another_device(group, name, steps_elsewhere, tmp_path):
+    with StoreWriter(tmp_path) as store:
+        store.append(GROUPS[group], compact(rows(GROUPS[group], 2)))
+        store.windows = table = pd.DataFrame({"label": ["background", "drone"]})
+    table = table.assign(recording=[0, 1], view="whole", scene="a", copies=1, of_clip="drone")
+    material = Material(Store(tmp_path), table, Store(tmp_path), table.label)
+    own = {"camera": TrackExamples, "audio": SoundExamples, "radar": RadarExamples}[group]
+    given = None, ORDER, TrainSettings(batch=8), np.random.default_rng(0)
+    fitting.fit_encoder(build(group, name), fitting.Task(own(material, True), *given))
+    assert set(steps_elsewhere) == {"meta"}
+
+
+def test_the_backbone_and_the_transformer_learn_on_another_device(steps_elsewhere):
+    rng = np.random.default_rng(0)
+    tuning.tune_backbone(None, np.zeros((64, 64, 64), np.uint8), np.zeros(64, int), 1, rng)
+    moment = fusing.Moment(device.tensor(evidence([1, 2, 3, 4])), device.tensor([0]), "drone")
+    fusing.fit_fusion(Fusion(4).to("meta"), [moment], ORDER, TrainSettings(), rng)
+    assert steps_elsewhere == ["meta", "meta"]
 
 
 def test_sensors_combine_as_independent_witnesses():
@@ -108,30 +162,9 @@ def test_the_untrained_baseline_is_the_odds_rule_and_the_trained_one_is_not():
     assert np.abs(trained - plain).max() > 0.1
 
 
-def test_the_papers_network_is_counted_with_its_attention():
-    size = paper_size(5, pool=1)
-    assert size["parameters"] == 1_747_205
-    per_layer = 1000 * (4 * 256 * 256 + 2 * 256 * 1024) + 2 * 1000 * 1000 * 256
-    assert size["gflops"] == pytest.approx(2 * (2 * per_layer + 1000 * 128 * 256) / 1e9, rel=1e-3)
-
-
-def test_birds_do_not_outvote_a_clear_drone(tmp_path, backbone):
-    info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
-    write_model(tmp_path / "model.onnx", to_graph(Network(4), backbone), info)
+def test_birds_do_not_outvote_a_clear_drone(tmp_path):
     bird, drone, unsure = [-9.0, 6, -2, -9], [-9.0, -2, 4, -9], [-9.0, 3, 4, -9]
     windows = [[("visible", evidence(bird, bird, other))] for other in (drone, unsure)]
-    of_windows, of_tokens = Runtime(*read_model(tmp_path / "model.onnx")).fuse(windows)
+    of_windows, of_tokens = runtime_of(tmp_path / "model.onnx", Fusion(4)).fuse(windows)
     assert [CLASSES[index] for index in of_windows.argmax(axis=1)] == ["drone", "bird"]
     assert [CLASSES[index] for index in of_tokens[0].argmax(axis=1)] == ["bird", "bird", "drone"]
-
-
-def test_the_encoder_in_the_docs_runs_though_it_leaves_an_input_unused(tmp_path, backbone):
-    page = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text()
-    defined, network = {}, Network(4)
-    exec(dedent(page.split("```python")[1].split("```")[0]), defined)
-    network.sound = defined["MeanSpectrum"](4)
-    info = ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[])
-    write_model(tmp_path / "model.onnx", to_graph(network, backbone), info)
-    tokens = Runtime(*read_model(tmp_path / "model.onnx")).encode("audio", rows("sound"))
-    expected = network.eval().sound(**tensors(rows("sound"))).detach().numpy()
-    assert tokens == pytest.approx(expected, abs=1e-4)

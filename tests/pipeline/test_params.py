@@ -21,10 +21,9 @@ def test_params_yaml_and_the_docs_list_every_parameter():
     assert [name for name in names if name.split(".")[-1] not in manual] == []
 
 
-@pytest.mark.parametrize("recipe", ["demo", "paper"])
-def test_each_recipe_is_valid_and_changes_something(tmp_path, recipe):
+def test_the_demos_recipe_is_valid_and_changes_something(tmp_path):
     (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text())
-    set_params(tmp_path, read_recipe(ROOT, recipe))
+    set_params(tmp_path, read_recipe(ROOT, "demo"))
     assert Params.checked(load(tmp_path)) != Params.checked(load())
 
 
@@ -35,7 +34,7 @@ def test_each_recipe_is_valid_and_changes_something(tmp_path, recipe):
         ({"kl": {"bins": 0}}, "kl.bins: .*greater than or equal to 2"),
         ({"kl": {"bins": True}}, "kl.bins: .*integer"),
         ({"train": {"learning_rate": float("nan")}}, "train.learning_rate"),
-        ({"split": {"by": "clip"}}, "split.by: .*'scene'"),
+        ({"train": {"encoders": {"audio": "ast"}}}, "encoders.audio is 'ast', .* harmonics, mlp"),
         ({"classes": ["drone", "bird"]}, "classes: .*background"),
     ],
 )
