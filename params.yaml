@@ -20,16 +20,16 @@ extract:
     radar: {trend_degree: 6}
 
 simulate:
-  sound: 8000
+  sound: 12000
   radar: 3000
 
 pretrain:
   backbone: timm/mobilenetv4_conv_small.e2400_r224_in1k
-  portraits: 60000
-  steps: {backbone: 2000, sound: 1600}
+  portraits: 90000
+  steps: {backbone: 3600, sound: 2700}
 
 compose:
-  scenes: 1400
+  scenes: 1800
 
 fuse:
   for_training: 2500
@@ -40,7 +40,7 @@ split:
 
 train:
   encoders: {camera: two_heads, audio: harmonics, radar: doppler}
-  steps: {detector: 700, track: 800, sound: 200, radar: 300, fusion: 300}
+  steps: {detector: 1000, track: 900, sound: 300, radar: 400, fusion: 300}
   batch: 64
   learning_rate: 0.004
   augment: true

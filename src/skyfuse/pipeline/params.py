@@ -43,31 +43,31 @@ class ExtractSettings(Settings):
 
 
 class SimulateSettings(Settings):
-    sound: Annotated[int, Field(ge=0, le=200_000)] = 8000
+    sound: Annotated[int, Field(ge=0, le=200_000)] = 12_000
     radar: Annotated[int, Field(ge=4, le=100_000)] = 3000
     """Never none: no recording shows a radar's background."""
 
 
 class PretrainSteps(Settings):
-    backbone: Steps = 2000
-    sound: Steps = 1600
+    backbone: Steps = 3600
+    sound: Steps = 2700
 
 
 class PretrainSettings(Settings):
     backbone: str | None = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-    portraits: Annotated[int, Field(ge=100, le=1_000_000)] = 60_000
+    portraits: Annotated[int, Field(ge=100, le=1_000_000)] = 90_000
     steps: PretrainSteps = PretrainSteps()
 
 
 class ComposeSettings(Settings):
-    scenes: Annotated[int, Field(ge=0, le=100_000)] = 1400
+    scenes: Annotated[int, Field(ge=0, le=100_000)] = 1800
 
 
 class StepSettings(Settings):
-    detector: Steps = 700
-    track: Steps = 800
-    sound: Steps = 200
-    radar: Steps = 300
+    detector: Steps = 1000
+    track: Steps = 900
+    sound: Steps = 300
+    radar: Steps = 400
     fusion: Steps = 300
 
 

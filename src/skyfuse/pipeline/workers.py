@@ -1,5 +1,6 @@
 """Maps a function over items, in order, on this machine's cores or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
@@ -33,6 +34,8 @@ def each_result(
     """For results that are too large to hold all at once."""
     if not items:
         return
+    # The pool replaces a worker whose memory has grown, between two jobs, and nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # Unlike the standard pool, this one takes the same functions as Dask, closures included.
     workers = min(cpu_count(), len(items))
     executor = ProcessPoolExecutor(workers, initializer=keep_memory, env=ONE_THREAD)
