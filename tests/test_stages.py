@@ -139,6 +139,7 @@ def test_a_push_sends_no_radar_and_a_second_clone_trains_nothing_else(project, t
     sent = {file_digest(path) for path in remote.rglob("*") if path.is_file()}
     # Of the files that hold radar rows, only those of simulated ones are sent.
     rows = [p for p in project.glob("artifacts/*/radar/**/*.np?") if "simulated" not in p.parts]
+    rows = [path for path in rows if "backdrop" not in path.name]  # Zeros, as for any sound.
     assert len(rows) > 20 and not sent & set(map(file_digest, rows))
     assert file_digest(project / "artifacts/corpus/audio/real/sound.envelopes.npy") in sent
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from dvc.config import Config
+
 from skyfuse.pipeline.corpus.tables import copy_files
 from skyfuse.pipeline.pins import note_installed
 from skyfuse.vocabulary import SkyfuseError
@@ -52,8 +54,7 @@ def scratch_copy(root: Path, scratch: Path, values: Values | None = None) -> Pat
         shutil.copytree(root / folder, scratch / folder, ignore=litter)
     for file in FILES + LISTINGS:
         shutil.copyfile(root / file, scratch / file)
-    settings = "[core]\n    no_scm = true\n    site_cache_dir = site\n"
-    (scratch / ".dvc" / "config.local").write_text(settings)
+    _configure(scratch, no_scm=True)
     set_params(scratch, values or {})
     return scratch
 
@@ -62,10 +63,17 @@ def start_repository(root: Path, scratch: Path) -> None:
     """Put a scratch copy under git, which `dvc metrics diff` and experiments need."""
     for file in (".gitignore", ".dvc/.gitignore"):
         shutil.copyfile(root / file, scratch / file)
-    (scratch / ".dvc" / "config.local").write_text("[core]\n    site_cache_dir = tmp/site\n")
+    _configure(scratch, no_scm=False)
     git(scratch, "init")
     for name, value in (("user.name", "skyfuse"), ("user.email", "demo@example.invalid")):
         git(scratch, "config", name, value)
+
+
+def _configure(scratch: Path, no_scm: bool) -> None:
+    """DVC's databases go with the copy. It would take a relative path from the current folder."""
+    databases = (scratch / ".dvc" / "tmp" / "site").resolve()
+    with Config(str(scratch / ".dvc")).edit("local") as settings:
+        settings["core"] |= {"no_scm": no_scm, "site_cache_dir": str(databases)}
 
 
 def commit_all(scratch: Path, message: str) -> None:

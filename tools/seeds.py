@@ -84,5 +84,6 @@ def _files(folder: Path) -> list[tuple[str, str]]:
         Path(parent, name)
         for parent, _, names in os.walk(folder, followlinks=True)
         for name in names
+        if name != "config.local"  # It holds the copy's own path.
     )
     return sorted((str(path.relative_to(folder)), file_digest(path)) for path in paths)

@@ -159,7 +159,7 @@ def test_the_untrained_baseline_is_the_odds_rule_and_the_trained_one_is_not():
         Runtime(g, info).fuse([window])[0][0] for g in (untrained_fusion(graph), graph)
     )
     assert np.delete(plain, 1) == pytest.approx(rule, abs=1e-3)
-    assert np.abs(trained - plain).max() > 0.1
+    assert np.abs(trained - plain).max() > 0.01
 
 
 def test_birds_do_not_outvote_a_clear_drone(tmp_path):

@@ -25,7 +25,11 @@ TRAINING = [*by_sensor("train"), "train_fusion", "calibrate"]
 
 
 def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
-    values = ONE_FOLD | {"train.encoders.audio": "mlp", "train.steps.sound": 60, "train.learning_rate": 0.02}
+    values = ONE_FOLD | {
+        "train.encoders.audio": "mlp",
+        "train.steps.sound": 60,
+        "train.learning_rate": 0.02,
+    }
     run_stages(site, "pretrain_sound", "split", values=values)
 
     def calibration(relabelled_fold):
@@ -55,11 +59,13 @@ def test_a_model_learns_no_composed_scene_whose_backdrop_it_is_tested_on(prepare
 
 
 def test_a_class_of_ones_own_is_learnt_and_a_sensor_without_recordings_stays_silent(site):
-    values = {"train.encoders.audio": "mlp", "train.steps.sound": 150, "train.learning_rate": 0.02}
+    values = {"train.steps.sound": 80, "train.augment": False}
     run_stages(site, "pretrain_sound", "split", *TRAINING, values=ONE_FOLD | values)
     run_stages(site, *(f"evaluate@fold{fold}" for fold in range(3)), "report")
     figures = json.loads((site / "metrics/test.json").read_text())
-    assert figures["by_class"]["balloon"]["recall"] == 1
+    heard = pd.read_csv(site / "plots/predictions.csv").query("sensor == 'audio'")
+    chances = heard.groupby(heard.label == "balloon").p_balloon.max()
+    assert chances[True] > 5 * chances[False]
     assert (figures["count"], figures["declared_events"]["count"]) == (8, 1)
     assert figures["by_sensor"] == {}
     model = skyfuse.Model(site / "artifacts/models/fold0.onnx")

@@ -72,5 +72,5 @@ def test_extraction_on_a_cluster_gives_the_same_features(scheduler, tmp_path):
         folders = data, tmp_path / f"{name}-cache", out
         extract_corpus(*known, extract_views, FeatureSettings(), *folders, address)
         stores.append({path.name: path.read_bytes() for path in out.iterdir()})
-    assert {"track.crops.bin", "sound.spectrogram.bin"} < stores[0].keys()
+    assert {"track.crops.npy", "sound.spectrogram.npy"} < stores[0].keys()
     assert stores[0] == stores[1]

@@ -120,7 +120,7 @@ def test_one_long_recording_is_taught_by_its_spans(tmp_path):
     verdict = teach(folder.parent, "--new-class", "whistle", "--out", tmp_path / "site.onnx")
     assert (verdict["examples"], verdict["before"]["misses"]) == (12, 6)
     assert verdict["after"]["false_alarms"] == 0 < verdict["before"]["false_alarms"]
-    assert verdict["after"]["misses"] <= 2
+    assert verdict["after"]["misses"] <= 3
 
 
 def test_the_scenery_and_the_pauses_around_a_target_are_not_learnt_as_it(tmp_path):

@@ -52,7 +52,8 @@ def choose_rows(runtime: Runtime, main: Sequence[Studied], label: str) -> Shown:
     numbers = np.repeat(np.arange(len(main)), [len(each.tokens) for each in opinions])
     labels = np.full(len(flies), BACKGROUND, object)
     if label != BACKGROUND and len(flies):
-        labels[:] = _guessed(main, numbers, flies, label)
+        named = shares @ np.equal(classes, label)
+        labels[:] = _guessed(main, numbers, flies, named, label)
         for number, window in enumerate(main):
             if window.boxed is not None:
                 # Where no track follows a box, the target may be among those that do not quite.
@@ -72,11 +73,12 @@ def choose_rows(runtime: Runtime, main: Sequence[Studied], label: str) -> Shown:
 
 
 def _guessed(
-    main: Sequence[Studied], numbers: np.ndarray, flies: np.ndarray, label: str
+    main: Sequence[Studied], numbers: np.ndarray, flies: np.ndarray, named: np.ndarray, label: str
 ) -> np.ndarray:
     """Without boxes, the target is each window's best track, and any other that surely flies.
 
     Only what is both still and doubted is called clutter, or a lesson would learn its own misses.
+    Scenery can be half taken for a flyer, so such a track must also be `named` as the label says.
     """
     salience = np.concatenate([each.salience for each in main])
     if main[0].moving is None:
@@ -84,7 +86,7 @@ def _guessed(
             (salience >= QUIET * np.quantile(salience, 0.9)) | (flies > 0.5), label, UNSURE
         )
     moving = np.concatenate([each.moving for each in main if each.moving is not None])
-    possible = moving | (flies > DOUBTED)
+    possible = moving | (flies > 0.5) | (named > DOUBTED)
     if not possible.any():
         possible = np.bincount(numbers)[numbers] <= OPEN_SKY
     scores, best = possible * salience * (flies + DOUBTED), np.zeros(len(main))
