@@ -1,11 +1,12 @@
 import json
 from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
 from skyfuse.vocabulary import SkyfuseError
 from tools.check import check, regressions
-from tools.recipe import set_params
+from tools.recipe import read_recipe, set_params
 
 
 @pytest.mark.parametrize(
@@ -80,3 +81,10 @@ def test_tolerances_that_would_check_nothing_are_refused(project, tolerances, me
     (project / "recipes/tolerances.yaml").write_text(tolerances)
     with pytest.raises(SkyfuseError, match=message):
         check(project)
+
+
+def test_no_tolerance_is_so_tight_that_another_seed_would_fail_it():
+    root = Path(__file__).parents[2]
+    spread = json.loads((root / "metrics/seeds.json").read_text())["figures"]
+    tolerances = read_recipe(root, "tolerances")
+    assert [name for name, each in tolerances.items() if each < 4 * spread[name]["sd"]] == []
