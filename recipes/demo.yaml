@@ -1,4 +1,4 @@
-# Small enough to run on the simulated corpus in under three minutes.
+# Small enough to run on the simulated corpus in about three minutes.
 simulate: {sound: 280, radar: 160}
 # Without pretrained weights, so that it needs no hub.
 pretrain:
