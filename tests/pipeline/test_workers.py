@@ -1,5 +1,7 @@
 import os
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from skyfuse.pipeline.workers import run_all
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import SkyfuseError
 from tools.simulated_corpus import simulate_corpus
+from watching import PATIENCE_S
 
 LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
 
@@ -74,3 +77,12 @@ def test_extraction_on_a_cluster_gives_the_same_features(scheduler, tmp_path):
         stores.append({path.name: path.read_bytes() for path in out.iterdir()})
     assert {"track.crops.npy", "sound.spectrogram.npy"} < stores[0].keys()
     assert stores[0] == stores[1]
+
+
+def test_a_stage_ends_when_a_job_fails_while_others_wait():
+    jobs = "run_all('', time.sleep, [-1] + [3600] * 50)"
+    script = f"import time; from skyfuse.pipeline.workers import run_all; {jobs}"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE_S
+    )
+    assert done.stderr.splitlines()[-1] == "ValueError: sleep length must be non-negative"

@@ -1,6 +1,7 @@
 """Maps a function over items, in order, on this machine's cores or on a Dask cluster."""
 
 import warnings
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
@@ -40,6 +41,9 @@ def each_result(
     workers = min(cpu_count(), len(items))
     executor = ProcessPoolExecutor(workers, initializer=keep_memory, env=ONE_THREAD)
     try:
-        yield from tqdm(executor.map(function, items), title, len(items), disable=None)
+        # Its own `map` cancels jobs when one fails, and the pool then never shuts down.
+        futures = deque(executor.submit(function, item) for item in items)
+        for _ in tqdm(items, title, disable=None):
+            yield futures.popleft().result()
     finally:
         executor.shutdown(kill_workers=True)
