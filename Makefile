@@ -17,7 +17,7 @@ PYTHON ?= python3
 INSTALLED := .venv/installed
 PROJECT := .venv/bin/python -m tools
 
-.PHONY: all help install recordings demo test lint lowest check compare seeds spread score paper paper-splits finetune bench bench-loop soak teaching ship
+.PHONY: all help install recordings demo test lint lowest check compare seeds spread score paper paper-splits finetune bench bench-loop soak teaching ablation ship
 
 all: $(INSTALLED) ## Get the recordings, run the pipeline and print the headline figures
 	@$(PROJECT) reproduce --mirror "$(MIRROR)"
@@ -82,6 +82,9 @@ soak: $(INSTALLED) ## Watch a simulated day, into metrics/engine.json
 
 teaching: all ## Measure what teaching gains and loses, into metrics/teaching.json
 	@$(PROJECT) teaching
+
+ablation: all ## Measure what each kind of attention is worth, into metrics/ablation.json
+	@$(PROJECT) ablation
 
 ship: ## Make the pipeline's last model the one that the package ships
 	mkdir -p src/skyfuse/release

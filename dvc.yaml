@@ -8,7 +8,7 @@ vars:
       camera:
         front_end: video
         start: artifacts/corpus/camera/backbone.onnx
-        steps: [detector, track]
+        steps: [objectness, track]
       audio:
         front_end: sound
         start: artifacts/sound.pt
@@ -67,6 +67,8 @@ stages:
         - src/skyfuse/pipeline/extraction
         - src/skyfuse/pipeline/corpus
         - src/skyfuse/pipeline/simulate/conditions.py
+        - src/skyfuse/pipeline/simulate/pictures
+        - src/skyfuse/pipeline/simulate/scenes
         - src/skyfuse/labels
         - src/skyfuse/read
         - src/skyfuse/sensors/common
@@ -85,6 +87,8 @@ stages:
       - src/skyfuse/pipeline/extraction
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/pipeline/simulate/conditions.py
+      - src/skyfuse/pipeline/simulate/pictures
+      - src/skyfuse/pipeline/simulate/scenes
       - src/skyfuse/labels
       - src/skyfuse/read
       - src/skyfuse/sensors
@@ -225,7 +229,7 @@ stages:
       - src/skyfuse/sensors/common
       - artifacts/samples.csv
       - artifacts/embedded
-    params: [seed, fuse]
+    params: [fuse.for_scoring]
     outs: [artifacts/events.csv]
 
   split:
@@ -265,6 +269,7 @@ stages:
         - src/skyfuse/pipeline/learning
         - src/skyfuse/pipeline/corpus
         - src/skyfuse/engine/graph.py
+        - src/skyfuse/engine/tokens.py
         - src/skyfuse/engine/traits.py
         - src/skyfuse/sensors/common
         - src/skyfuse/sensors/${item.front_end}
@@ -295,6 +300,7 @@ stages:
       - src/skyfuse/pipeline/learning
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/tokens.py
       - src/skyfuse/engine/traits.py
       - src/skyfuse/sensors/common
       - src/skyfuse/sensors/radar
@@ -306,36 +312,41 @@ stages:
       - artifacts/encoders/radar: {cache: false}
 
   train_fusion:
-    desc: Train each model's Transformer on its encoders' tokens
+    desc: Train each model's Transformer on long scenes of tokens from other encoders
     cmd: ${python} stages/train_fusion.py
     deps:
       - stages/train_fusion.py
       - requirements/data
       - requirements/network
       - src/skyfuse/pipeline/fusion
+      - src/skyfuse/pipeline/sequences
       - src/skyfuse/pipeline/learning
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/engine/model_file.py
+      - src/skyfuse/engine/odds.py
+      - src/skyfuse/engine/tokens.py
       - src/skyfuse/sensors
       - artifacts/corpus/tables
       - artifacts/encoders
-    params: [seed, classes, extract.sensors, train.steps.fusion, train.batch, train.learning_rate]
+    params:
+      [seed, classes, extract.sensors, train.steps.fusion, train.batch, train.learning_rate, train.attends]
     outs: [artifacts/networks]
 
   calibrate:
-    desc: Choose each model's temperature and thresholds, without its own fold
+    desc: Choose each model's threshold, without its own fold
     cmd: ${python} stages/calibrate.py
     deps:
       - stages/calibrate.py
       - requirements/data
       - requirements/network
       - src/skyfuse/pipeline/scoring
+      - src/skyfuse/pipeline/sequences
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/engine
       - src/skyfuse/sensors
       - artifacts/encoders
       - artifacts/networks
-    params: [classes]
+    params: [classes, decide]
     outs:
       - artifacts/models
       - artifacts/tokens/tables
@@ -353,7 +364,8 @@ stages:
         - requirements/data
         - requirements/network
         - src/skyfuse/pipeline/scoring
-        - src/skyfuse/pipeline/evaluation/answers.py
+        - src/skyfuse/pipeline/sequences
+        - src/skyfuse/pipeline/evaluation
         - src/skyfuse/pipeline/corpus
         - src/skyfuse/pipeline/simulate/radar.py
         - src/skyfuse/engine
@@ -362,7 +374,7 @@ stages:
         - src/skyfuse/sensors
         - artifacts/models
         - artifacts/tokens
-      params: [classes]
+      params: [classes, decide, fuse.long_scenes]
       outs: ["artifacts/answers/${item}"]
 
   report:
@@ -374,6 +386,7 @@ stages:
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/plots
       - src/skyfuse/pipeline/scoring
+      - src/skyfuse/pipeline/sequences
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/engine
       - src/skyfuse/output
@@ -430,6 +443,7 @@ stages:
       - requirements
       - src/skyfuse/pipeline/robustness
       - src/skyfuse/pipeline/scoring
+      - src/skyfuse/pipeline/sequences
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/plots
       - src/skyfuse/pipeline/corpus
@@ -454,6 +468,7 @@ stages:
       - stages/field.py
       - requirements
       - src/skyfuse/pipeline/scoring
+      - src/skyfuse/pipeline/sequences
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/plots
       - src/skyfuse/pipeline/corpus
@@ -480,7 +495,7 @@ stages:
       - requirements
       - src/skyfuse/pipeline/evaluation
       - src/skyfuse/pipeline/corpus
-      - src/skyfuse/engine/model_file.py
+      - src/skyfuse/engine
       - src/skyfuse/sensors
       - artifacts/models
       - artifacts/tokens/tables

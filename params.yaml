@@ -32,19 +32,27 @@ compose:
   scenes: 1800
 
 fuse:
-  for_training: 2500
   for_scoring: 50
+  long_scenes: 300
 
 split:
   only_fold: null
 
 train:
   encoders: {camera: two_heads, audio: harmonics, radar: doppler}
-  steps: {detector: 1000, track: 900, sound: 300, radar: 400, fusion: 300}
+  steps: {objectness: 1000, track: 900, sound: 300, radar: 400, fusion: 1000}
   batch: 64
   learning_rate: 0.004
   augment: true
   motion: true
+  attends: [time, neighbours, sensors]
+
+decide:
+  end: 0.4
+  linger_s: 6
+  together_s: 2
+  false_alarm: 1
+  false_drone: 3
 
 evaluate:
   resamples: 1000

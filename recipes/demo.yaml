@@ -8,10 +8,10 @@ pretrain:
 compose:
   scenes: 16
 fuse:
-  for_training: 300
   for_scoring: 6
+  long_scenes: 10
 train:
-  steps: {detector: 100, track: 100, sound: 40, radar: 60, fusion: 30}
+  steps: {objectness: 100, track: 100, sound: 40, radar: 60, fusion: 30}
   batch: 32
 robustness:
   clips_per_class: 1

@@ -1,4 +1,4 @@
-"""Choose each model's temperature and thresholds, without the fold that it is scored on.
+"""Choose each model's threshold, without the fold that it is scored on.
 
 It also gathers the tokens and the tables, which are all that the later stages read of training.
 """
@@ -16,7 +16,8 @@ def calibrate(params: Params) -> None:
     copy_files([*(NETWORKS / "tables").iterdir(), *of_fusion], TOKENS / "tables")
     for group in GROUPS:
         copy_files((ENCODERS / group / "tokens").iterdir(), TOKENS / group)
-    calibrate_all(Corpus.read(params.classes, TOKENS / "tables"), NETWORKS, TOKENS, MODELS)
+    corpus = Corpus.read(params.classes, TOKENS / "tables")
+    calibrate_all(corpus, params.decide, NETWORKS, TOKENS, MODELS)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Compose scenes of drawn flyers and nuisances over real and drawn backdrops, to train on."""
+"""Compose scenes of drawn targets and nuisances over real and drawn backdrops, to train on."""
 
 from common import COMPOSED, DATA, MANIFEST, run
 from skyfuse.pipeline.composing.backdrops import real_backdrops

@@ -15,7 +15,8 @@ def evaluate(params: Params, fold: str) -> None:
     (ANSWERS / fold).mkdir(parents=True, exist_ok=True)
     for model in corpus.tested_models:
         if fold == f"fold{int(model.removeprefix('fold')) % STAGES}":
-            write_table(try_model(corpus, MODELS, TOKENS, model), ANSWERS / fold / f"{model}.csv")
+            answers = try_model(corpus, params, MODELS, TOKENS, model)
+            write_table(answers, ANSWERS / fold / f"{model}.csv")
 
 
 if __name__ == "__main__":

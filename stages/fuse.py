@@ -11,7 +11,7 @@ def fuse(params: Params) -> None:
     windows = Store(EMBEDDED / "real").windows
     with_empty_view = set(windows.recording[windows.view == EMPTY])
     samples = read_table(SAMPLES)
-    write_table(compose(samples, with_empty_view, params.fuse, params.seed), EVENTS)
+    write_table(compose(samples, with_empty_view, params.fuse), EVENTS)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,11 @@ from common import FEATURES, NORMALIZED, run
 from skyfuse.pipeline.corpus.store import GROUPS, Store
 from skyfuse.pipeline.normalization.scaling import normalize_store
 from skyfuse.pipeline.params import Params
-from skyfuse.sensors.front_ends import KINDS
+from skyfuse.sensors.front_ends import SENSOR_OF
 
 
 def normalize(params: Params, group: str) -> None:
-    sensor = next(sensor for sensor, kind in KINDS.items() if kind == GROUPS[group])
+    sensor = SENSOR_OF[GROUPS[group]]
     normalize_store(Store(FEATURES / group), sensor, params.extract.sensors, NORMALIZED / group)
 
 

@@ -4,7 +4,8 @@ import json
 import shutil
 
 from common import METRICS, MODELS, RELEASED, TOKENS, run
-from skyfuse.engine.model_file import SHIPPED, read_model
+from skyfuse.engine.loading import load
+from skyfuse.engine.model_file import SHIPPED
 from skyfuse.pipeline.corpus.corpus import RELEASE
 from skyfuse.pipeline.corpus.manifest import read_manifest
 from skyfuse.pipeline.evaluation.card import model_card
@@ -18,7 +19,7 @@ def release(params: Params) -> None:
         print("No release model: only a run on all folds makes one.")
         return
     test, field = (json.loads((METRICS / f"{name}.json").read_text()) for name in ("test", "field"))
-    _, info = read_model(shutil.copyfile(trained, RELEASED / SHIPPED.name))
+    info = load(shutil.copyfile(trained, RELEASED / SHIPPED.name)).info
     card = model_card(info, read_manifest(TOKENS / "tables" / "manifest.csv"), test, field)
     (RELEASED / "MODEL_CARD.md").write_text(card, encoding="utf-8")
 

@@ -15,7 +15,7 @@ def train_fusion(params: Params) -> None:
     settings = params.extract.sensors, params.train, params.seed
     work = work_folder((params.classes, settings), [CORPUS / "tables", ENCODERS], CACHE)
     trainer = partial(train_model, corpus, ENCODERS.absolute(), *settings)
-    train_all(trainer, corpus.models, work, NETWORKS)
+    train_all(trainer, corpus.whole_models, work, NETWORKS)
     copy_files((CORPUS / "tables").iterdir(), NETWORKS / "tables")
 
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from skyfuse.engine.model import Model
 from skyfuse.engine.model_file import SHIPPED
 from skyfuse.site.alerts.receivers import receivers_of
-from skyfuse.site.service import Service
+from skyfuse.site.running.service import Service
 from skyfuse.site.site_file import SiteFile
 from skyfuse.site.store.events import Event
 from watching import HOST, PATIENCE_S, Subscriber, until
@@ -45,12 +45,12 @@ def running(path, receivers=None):
     own = SimpleNamespace(lines=[], log=[], ok=None)
     telling = own.lines.append, own.log.append
     own.service = service = Service(file.site, True, _runtime(), SHIPPED, receivers, *telling)
-    own.clerk, own.store = service._clerk, service._store
+    own.dispatcher, own.store = service._dispatcher, service._store
     # Its idle folders would be scanned until the tests end.
     service._sources = [lambda: stop.wait()]
 
     def announce(name, snapshot=JPEG, old=False, **facts):
-        own.clerk.announce("start", found := event(name, **facts), NOON, snapshot, old)
+        own.dispatcher.announce("start", found := event(name, **facts), NOON, snapshot, old)
         return found
 
     def health(name, state):

@@ -13,6 +13,7 @@ import numpy as np
 
 from making import ffmpeg
 from skyfuse.engine.results import Box, Prediction, Rate, Segment, Timeline, Track
+from skyfuse.engine.updates import Change
 from skyfuse.read import Video, open_recording
 from skyfuse.vocabulary import SkyfuseError
 
@@ -39,9 +40,13 @@ def made_up(inputs=("clip.mp4",), sensors=("visible",), duration_s=4.0, segments
         label,
         shares(label),
         list(segments),
-        list(tracks),
+        [replace(each, id=number) for number, each in enumerate(tracks, 1)],
         {sensor: shares(label) for sensor in sensors},
         Timeline(edges_s, windows, dict.fromkeys(sensors, windows)),
+        changes=[
+            Change("end", n, duration_s, each, (0,), windows[0], {sensors[0]: windows[0]})
+            for n, each in enumerate(segments)
+        ],
     )
 
 
@@ -73,12 +78,14 @@ class Model:
         duration_s = max(source.duration_s for _, source in sources)
         progress(duration_s, duration_s)
         rates = [Rate(n, s.rate, s.rate_origin, s.sensor) for n, s in sources if s.rate_origin]
+        tracks = [track(video=n) for n, source in sources if isinstance(source, Video)]
+        segment = Segment(0.0, 1.0, "drone", CONFIDENCE, 1, tuple(range(1, len(tracks) + 1)))
         found = made_up(
             map(str, inputs),
-            dict.fromkeys(source.sensor for _, source in sources),
+            list(dict.fromkeys(source.sensor for _, source in sources)),
             duration_s,
-            [Segment(0.0, 1.0, "drone", CONFIDENCE)] if (min_confidence or 0) < CONFIDENCE else [],
-            [track(video=n) for n, source in sources if isinstance(source, Video)],
+            [segment] if (min_confidence or 0) < CONFIDENCE else [],
+            tracks,
         )
         return replace(found, rates=rates)
 

@@ -62,9 +62,19 @@ def test_json_has_a_line_for_each_file_in_the_order_given():
         "duration_s": pytest.approx(2, abs=0.1),
         "label": "drone",
         "probabilities": dict.fromkeys(stand_in.CLASSES, 0.05) | {"drone": 0.8},
-        "segments": [{"start_s": 0, "end_s": 1, "label": "drone", "confidence": 0.8}],
+        "segments": [
+            {
+                "start_s": 0,
+                "end_s": 1,
+                "label": "drone",
+                "confidence": 0.8,
+                "count": 1,
+                "tracks": [1],
+            }
+        ],
         "tracks": [
             {
+                "id": 1,
                 "input": 0,
                 "label": "drone",
                 "confidence": 0.8,

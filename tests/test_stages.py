@@ -188,7 +188,7 @@ def test_a_killed_run_is_finished_later_with_the_same_models(project):
     [
         ("pipeline/fusion/network.py", {"train_fusion"}),
         ("pipeline/encoders/audio/networks/harmonics.py", {"pretrain_sound", "train@audio"}),
-        ("pipeline/encoders/camera/namer.py", {"train@camera"}),
+        ("pipeline/encoders/camera/class_head.py", {"train@camera"}),
         ("pipeline/backbone/network.py", {"pretrain_backbone"}),
         ("pipeline/plots/charts.py", {"report", "kl_report", "robustness", "field"}),
     ],
@@ -198,7 +198,7 @@ def test_an_edit_makes_only_the_stages_that_use_it_stale(project, file, expected
 
 
 def test_the_decision_rule_trains_nothing_and_sounds_front_end_runs_no_camera_stage(project):
-    found = stale_after(project, "engine/presence.py")
+    found = stale_after(project, "engine/decision.py")
     assert "calibrate" in found and not any("train" in stage for stage in found)
     found = stale_after(project, "sensors/sound/features.py")
     assert "extract@audio" in found and not found & CAMERA

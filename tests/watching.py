@@ -28,8 +28,8 @@ LONGER_S = 2 * PATIENCE_S
 DEADLINES = {
     "skyfuse.cli.use": ["WAIT_S"],
     "skyfuse.site.alerts.mqtt": ["WAIT_S"],
-    "skyfuse.site.printer": ["SAVING_S"],
-    "skyfuse.site.service": ["LAST_DELIVERY_S", "LAST_WRITE_S", "GOODBYE_S"],
+    "skyfuse.site.running.printer": ["SAVING_S"],
+    "skyfuse.site.running.service": ["LAST_DELIVERY_S", "LAST_WRITE_S", "GOODBYE_S"],
     "skyfuse.site.sources.source": ["LATE_S"],
 }
 """After these skyfuse stops waiting for work that is under way, as it would on a busy machine."""
@@ -39,7 +39,7 @@ from skyfuse.machine import ONE_THREAD
 os.environ.update(ONE_THREAD)  # The command does this before NumPy is imported.
 from importlib import import_module
 from skyfuse.cli import main
-from skyfuse.site.sources import folder, live, opening, pulse
+from skyfuse.site.sources import folder, live, liveness, opening
 """
 _RESERVED = []
 

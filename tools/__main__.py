@@ -115,6 +115,13 @@ def teaching() -> None:
     print("The figures are in metrics/teaching.json.")
 
 
+@commands.command()
+def ablation() -> None:
+    """Measure what each kind of attention is worth."""
+    dvc(ROOT, "repro", "ablation/dvc.yaml", cache=shared_cache(ROOT))
+    print("The figures are in metrics/ablation.json.")
+
+
 @commands.command("paper")
 @pool_option
 def paper_recipe(pool: int | None) -> None:

@@ -97,14 +97,21 @@ def watched_and_predicted(raw: Path, scratch: Path) -> dict[str, int]:
             ends = [line for line in lines if line["type"] == "end"]
         for path in paths:
             own = [line for line in ends if line["sky"] == path.name]
+            own.sort(key=lambda line: (line["start_s"], line["label"]))
             segments = model.predict(path).to_dict()["segments"]
+            segments.sort(key=lambda each: (each["start_s"], each["label"]))
             count += 1
-            same += len(own) == len(segments) and all(
-                line[name] == value if name == "label" else abs(line[name] - value) < 0.002
-                for line, segment in zip(own, segments, strict=True)
-                for name, value in segment.items()
-            )
+            same += len(own) == len(segments) and all(map(_agree, own, segments))
     return {"recordings": count, "same": same}
+
+
+def _agree(event: dict[str, Any], segment: dict[str, Any]) -> bool:
+    numbers = "start_s", "end_s", "confidence", "count"
+    return (
+        event["label"] == segment["label"]
+        and sorted(track["id"] for track in event["tracks"]) == list(segment["tracks"])
+        and all(abs(event[name] - segment[name]) < 0.002 for name in numbers)
+    )
 
 
 @click.command(context_settings={"show_default": True})

@@ -11,17 +11,17 @@ from skyfuse.machine import limit_cores
 from skyfuse.pipeline.corpus.outside import read_outside
 from skyfuse.pipeline.ingest.field_guard import keep_field_out
 from skyfuse.pipeline.ingest.manifest import describe
-from skyfuse.site.teach.course import Course
-from skyfuse.site.teach.material import from_folder
-from skyfuse.site.teach.teaching import teach
-from skyfuse.site.teach.verdict import Verdict, macro_f1
+from skyfuse.teach.fitter import Fitter
+from skyfuse.teach.material import from_folder
+from skyfuse.teach.teaching import teach
+from skyfuse.teach.verdict import Verdict, macro_f1
 from tools.pipeline import shared_cache
 from tools.recipe import read_values
 
 
 def finetune(root: Path, start: Path | None = None) -> None:
     """`skyfuse teach`, behind the pipeline's guard against field recordings."""
-    course, data = Course(start or SHIPPED), root / "data"
+    course, data = Fitter(start or SHIPPED), root / "data"
     params = read_values(root / "params.yaml")
     classes = [*course.start.info.classes, *params.get("classes", [])]
     predictions = params.get("ingest.predictions", False)

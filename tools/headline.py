@@ -17,7 +17,7 @@ FIGURES = {
 }
 
 FIELD = {
-    "video.flyers_named": "Flyers named in video",
+    "video.flyers_named": "Targets named in video",
     "video.empty_alarming": "Empty videos that alarm",
     "sound.drones_found": "Drones heard",
     "sound.empty_alarming": "Other sounds that alarm",

@@ -13,7 +13,8 @@ from skyfuse.pipeline.pins import note_installed
 from skyfuse.vocabulary import SkyfuseError
 from tools.recipe import Values, set_params
 
-FOLDERS = ("src", "stages", "recipes", "requirements", "plots/templates", "paper", "teaching")
+FOLDERS: tuple[str, ...] = ("src", "stages", "recipes", "requirements", "plots/templates")
+FOLDERS += ("ablation", "paper", "teaching")
 FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", "params.yaml")
 LISTINGS = ("data/catalogue.csv", "data/downloads.csv", "data/outside.csv")
 RESULTS = {"metrics": "metrics", "plots": "plots", "artifacts/release": "model"}

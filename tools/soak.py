@@ -116,7 +116,7 @@ def main(hours: int, out: Path) -> None:
     for sensor in ("audio", "thermal"):
         found = list(delays_s(model, sensor, TRIALS))
         delays[sensor] = {"trials": TRIALS, "clear": len(found)}
-        delays[sensor]["within_4_s"] = sum(int(each <= 4) for each in found)
+        delays[sensor]["within_2.5_s"] = sum(int(each <= 2.5) for each in found)
         delays[sensor] |= {"median": float(np.median(found)), "longest": max(found)}
     write_json(out, {"data": "simulated", "memory": memory, "delay_s": delays})
     click.echo(out.read_text())

@@ -1,118 +1,178 @@
-"""The rule, on windows whose evidence is given. A letter is a second of one sensor."""
-
-import math
-from pathlib import Path
+"""The rule, on tokens whose probabilities are given. A letter is a second of one track."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skyfuse.engine.answer import Answer
-from skyfuse.engine.looks import Look, Opinion
-from skyfuse.engine.model_file import Calibration, read_model
+from skyfuse.engine.answer import replay
+from skyfuse.engine.model_file import DecisionSettings, ModelInfo
 from skyfuse.engine.monitor import Monitor
-from skyfuse.engine.odds import Scale, log_evidence
 from skyfuse.engine.runtime import Runtime
+from skyfuse.engine.tokens import ADDRESS, MEASURES, Tokens
 from skyfuse.engine.updates import Change
-from skyfuse.pipeline.learning.layers import WIDTH
-from skyfuse.pipeline.scoring.untrained import untrained_fusion
 from skyfuse.read import Block
 from skyfuse.sensors.common.windows import windows
+from skyfuse.sensors.front_ends import FeatureSettings
+from stand_in import CLASSES
 
-GRAPH, INFO = read_model(Path(__file__).parents[1] / "formats" / "model-1" / "model.onnx")
-RUNTIME = Runtime(untrained_fusion(GRAPH), INFO)
-CALIBRATION = Calibration(min_confidence={"audio": 0.7, "visible": 0.5})
 LOG_ODDS = {  # Airplane, bird, drone and helicopter, each against background.
     ".": [-9, -9, -9, -9],
     "b": [-9, 6, -9, -9],
     "d": [-9, -9, 6, -9],
-    "?": [-9, -9, 0.6, -9],
-    "f": [-9, -9, 1.6, -9],
-    "m": [-9, -9, -9, 12],
-    "v": [-9, -9, 2, -9],
-    "a": [7, 3, 4, 4],
+    "h": [-9, -9, -9, 6],
+    "?": [-9, -9, 0.3, -9],
     "s": [3, 2.8, -9, 2.9],
 }
 SCRIPTS = st.text(sorted(LOG_ODDS), min_size=1, max_size=30)
 
 
-def looks(sensor, script, formed=None):
-    """A window shows only what is there for all of it: the hardest case for being quick."""
+class Believing(Runtime):
+    """It takes each token at its word."""
 
-    def form(window):
-        (formed if formed is not None else []).append(window.span)
-        evidence = np.min([LOG_ODDS[letter] for letter in window.signal()], axis=0)
-        tokens = np.pad(np.float32([evidence]), [(0, 0), (WIDTH, 0)])
-        (logits,), (of_rows,) = RUNTIME.fuse([[(sensor, tokens)]])
-        return Opinion(tokens, logits, log_evidence(logits), of_rows, np.arange(1))
+    def __init__(self):
+        rule = DecisionSettings(start=0.7)
+        self.info = ModelInfo(
+            classes=CLASSES, features=FeatureSettings(), trained_on=[], decision=rule
+        )
+        self.flying, self.background, self.lesson = 4, 1, {}
 
-    found = windows([Block(0, np.array(list(script)))], rate=1)
-    return [Look(sensor, each.span, lambda each=each: form(each)) for each in found]
+    def attend(self, tokens, past):
+        return [tokens[:, ADDRESS : ADDRESS + 4], tokens]
+
+
+def tokens(sensor, *scripts):
+    """A window shows only what is there for all of it. In a blank, the track is not in view."""
+    letters = np.array([list(each.ljust(max(map(len, scripts)))) for each in scripts]).T
+    for window in windows([Block(0, letters)], rate=1):
+        shown = {n: own for n, own in enumerate(window.signal().T) if " " not in own}
+        log_odds = [np.min([LOG_ODDS[letter] for letter in own], axis=0) for own in shown.values()]
+        boxes = np.reshape([[(50 * n, 0, 9, 9)] * 10 for n in shown], (-1, 10, 4)).astype(float)
+        rows = (
+            np.array(list(shown), int),
+            np.reshape(log_odds, (-1, 4)),
+            np.zeros((len(shown), MEASURES)),
+        )
+        yield Tokens(sensor, window.span, *rows, boxes=None if sensor == "audio" else boxes)
 
 
 def answer(**scripts):
-    monitor = Monitor(RUNTIME, list(scripts), CALIBRATION, patience_s=math.inf)
-    gathered = Answer(list(scripts), Scale(INFO.classes, 1))
-    for source, (sensor, script) in enumerate(scripts.items()):
-        gathered.add(monitor.notice(source, looks(sensor, script), len(script)))
-        gathered.add(monitor.end(source))
-    return gathered
+    own = ([each] if isinstance(each, str) else each for each in scripts.values())
+    return replay(
+        Believing(), [list(tokens(s, *each)) for s, each in zip(scripts, own, strict=True)]
+    )
 
 
 def segments(**scripts):
     return [(each.start_s, each.end_s, each.label) for each in answer(**scripts).verdict().segments]
 
 
-def changes(script):
-    """Each change, with the time at which it was reported."""
-    monitor = Monitor(RUNTIME, ["visible"], CALIBRATION)
-    return [
-        (update.time_s, update)
-        for look in looks("visible", script)
-        for update in monitor.notice(0, [look], look.span.end_s)
-        if isinstance(update, Change)
-    ]
+def changes(*scripts):
+    monitor = Monitor(Believing(), ["visible"])
+    found = (monitor.notice(0, [each], each.span.end_s) for each in tokens("visible", *scripts))
+    return [update for own in found for update in own if isinstance(update, Change)]
 
 
+@pytest.mark.parametrize("sensor", ["visible", "audio"])
 @pytest.mark.parametrize(
-    ("script", "label", "expected"),
+    ("script", "expected"),
     [
-        ("." * 600 + "dddd" + "." * 600, "drone", [(600, 604, "drone")]),
-        ("b" * 100 + "dddddd", "drone", [(0, 100, "bird"), (100, 106, "drone")]),
-        ("....dd....", "background", []),
-        ("dd........", "background", []),
-        ("....????....", "background", []),
-        (".....ddd....", "drone", [(6, 8, "drone")]),
-        ("d", "drone", [(0, 1, "drone")]),
-        ("ddddd", "drone", [(0, 5, "drone")]),
-        ("bbbbddbbbb", "bird", [(0, 10, "bird")]),
-        ("..dddd..dddd....", "drone", [(2, 12, "drone")]),
-        ("dddd....dddd", "drone", [(0, 12, "drone")]),
-        ("dddd......dddd", "drone", [(0, 4, "drone"), (10, 14, "drone")]),
+        ("." * 600 + "dddd" + "." * 600, [(600, 604)]),
+        ("d", [(0, 1)]),
+        ("ddddd", [(0, 5)]),
+        ("....????....", []),
+        ("..????dd??....", [(2, 10)]),
+        ("??..dd", [(4, 6)]),
+        ("dd" + "?" * 20 + "dd", [(0, 24)]),
+        ("dddd....dddd", [(0, 12)]),
+        ("dddd......dddd", [(0, 4), (10, 14)]),
     ],
 )
-def test_segments_need_evidence_that_persists(script, label, expected):
-    assert segments(visible=script) == expected
-    assert answer(visible=script).verdict().label == label
+def test_a_target_starts_over_one_threshold_and_ends_under_another(sensor, script, expected):
+    assert segments(**{sensor: script}) == [(*each, "drone") for each in expected]
 
 
-def test_a_last_window_does_not_confirm_itself():
-    assert segments(visible="...dd") == []
+@given(st.text(".?d", min_size=1, max_size=8).map(lambda text: "".join(2 * each for each in text)))
+def test_a_file_gets_the_segments_that_it_would_within_a_stream(script):
+    within = segments(audio="." * 40 + script + "." * 40)
+    assert [(start - 40, end - 40, label) for start, end, label in within] == segments(audio=script)
+
+
+@given(SCRIPTS, SCRIPTS, SCRIPTS)
+def test_a_label_is_a_flying_class_exactly_when_there_is_a_segment(one, other, heard):
+    found = answer(visible=[one, other], audio=heard)
+    verdict, length = found.verdict(), max(map(len, (one, other, heard)))
+    assert verdict.label in ({each.label for each in verdict.segments} or {"background"})
+    assert all(0 <= each.start_s < each.end_s <= length for each in verdict.segments)
+    assert verdict.probabilities.sum() == pytest.approx(1)
+    listed = {track for each in verdict.segments for track in each.tracks}
+    assert listed <= {each.track for each in found.tracks()}
 
 
 @given(SCRIPTS, SCRIPTS)
-def test_a_label_is_a_flying_class_exactly_when_there_is_a_segment(seen, heard):
-    verdict = answer(visible=seen, audio=heard).verdict()
-    assert verdict.label in ({each.label for each in verdict.segments} or {"background"})
-    assert all(0 <= s.start_s < s.end_s <= max(len(seen), len(heard)) for s in verdict.segments)
-    assert verdict.probabilities.sum() == pytest.approx(1)
+def test_every_event_starts_once_and_nothing_follows_its_end(one, other):
+    found = changes(one + "." * 40, other)
+    for number in {each.id for each in found}:
+        first, *between, last = (each.type for each in found if each.id == number)
+        assert (first, last) == ("start", "end") and set(between) <= {"update"}
 
 
 @given(SCRIPTS)
-def test_a_short_recording_is_never_background_while_likelier_to_hold_a_flyer(script):
-    verdict = answer(visible=script).verdict()
-    assert verdict.segments or verdict.probabilities[INFO.classes.index("background")] >= 0.5
+def test_nothing_hides_a_drone(other):
+    for scripts in ({"visible": [other, "d" * 8]}, {"visible": other, "audio": "d" * 8}):
+        assert answer(**scripts).verdict().label == "drone"
+
+
+def test_targets_of_two_classes_are_segments_that_overlap():
+    found = answer(visible="b" * 10, audio="..dddd....")
+    assert segments(visible="b" * 10, audio="..dddd....") == [(0, 10, "bird"), (2, 6, "drone")]
+    best = {sensor: CLASSES[own.argmax()] for sensor, own in found.alone().items()}
+    assert best == {"audio": "drone", "visible": "bird"}
+    assert [CLASSES[n][0] for n in found.timeline(10).fused.argmax(axis=1)] == list("bddbb")
+
+
+def test_a_second_drone_has_its_own_event_and_a_flock_is_one():
+    first, second = answer(visible=["d" * 30, " " * 10 + "d" * 10]).verdict().segments
+    assert (first.start_s, first.end_s, first.count, first.tracks) == (0, 30, 1, (1,))
+    assert (second.start_s, second.end_s, second.count, second.tracks) == (10, 20, 1, (2,))
+    (flock,) = (
+        answer(visible=[" " * late + "b" * 10 for late in (0, 0, 1, 3, 4)]).verdict().segments
+    )
+    assert (flock.count, flock.tracks) == (5, (1, 2, 3, 4, 5))
+
+
+def test_a_drone_that_comes_after_a_swarm_has_thinned_out_is_a_new_event():
+    found = answer(visible=["d" * 40, "dddd", "dddd", " " * 20 + "dddd"]).verdict().segments
+    assert [(each.start_s, each.count) for each in found] == [(0, 3), (20, 1)]
+
+
+def test_a_track_that_is_lost_and_found_under_another_number_continues_its_event():
+    (only,) = answer(visible=["d" * 10, " " * 12 + "d" * 10]).verdict().segments
+    assert (only.start_s, only.end_s, only.count, only.tracks) == (0, 22, 1, (1, 2))
+
+
+def test_a_track_keeps_its_id_from_one_event_to_the_next():
+    found = answer(visible="dddd" + "." * 20 + "dddd")
+    assert [each.tracks for each in found.verdict().segments] == [(1,), (1,)]
+
+
+@pytest.mark.parametrize(
+    ("seen", "heard"), [("d", "dddddd"), ("dddddd", "....dd"), ("??dddd", "dd")]
+)
+def test_a_target_that_two_sensors_notice_at_different_times_is_one_event(seen, heard):
+    assert segments(visible=seen, audio=heard) == [(0, 6, "drone")]
+    assert segments(audio=heard, visible=seen) == [(0, 6, "drone")]
+
+
+def test_a_better_look_corrects_a_tracks_name_but_a_microphone_hears_two_things():
+    assert segments(visible="dd" + "b" * 8) == [(0, 10, "bird")]
+    assert segments(audio="hhhhdddd") == [(0, 4, "helicopter"), (4, 8, "drone")]
+
+
+def test_a_long_stay_is_not_renamed_afterwards():
+    (_, _, first), (start_s, end_s, second) = segments(visible="d" * 100 + "b" * 40)
+    assert (first, second, end_s) == ("drone", "bird", 140)
+    assert 100 <= start_s <= 112
 
 
 def test_a_speck_that_might_be_anything_is_a_segment_of_low_confidence():
@@ -120,79 +180,7 @@ def test_a_speck_that_might_be_anything_is_a_segment_of_low_confidence():
     assert (segment.label, segment.confidence) == ("airplane", pytest.approx(0.36, abs=0.01))
 
 
-def test_each_sensor_keeps_its_own_threshold():
-    faint = "?" * 40
-    assert segments(visible=faint) == [(0, 40, "drone")]
-    assert segments(audio=faint) == segments(audio=faint, visible="." * 40) == []
-
-
-@given(SCRIPTS, st.sampled_from(["." * 30, "....dd....", "..??..bb..", "."]))
-def test_a_sensor_that_notices_nothing_changes_nothing(heard, quiet):
-    alone, joined = answer(audio=heard).verdict(), answer(audio=heard, visible=quiet).verdict()
-    assert (joined.label, joined.segments) == (alone.label, alone.segments)
-    if alone.segments or set(quiet) == {"."}:
-        assert joined.probabilities == pytest.approx(alone.probabilities, abs=1e-3)
-
-
-def test_a_target_that_fades_to_below_the_threshold_stays_one_segment():
-    assert segments(audio="dddd" + "?" * 20 + "dddd") == [(0, 28, "drone")]
-
-
-@pytest.mark.parametrize(
-    ("seen", "heard", "end_s"),
-    [("dd", "dd", 2), ("d", "dddddd", 6), ("dddd", "fff", 4), ("??", "dd", 2)],
-)
-def test_a_target_that_two_sensors_notice_at_different_times_is_one_segment(seen, heard, end_s):
-    assert segments(visible=seen, audio=heard) == [(0, end_s, "drone")]
-    assert segments(audio=heard, visible=seen) == [(0, end_s, "drone")]
-
-
-def test_a_sensor_that_stays_unsure_joins_no_two_passes():
-    found = segments(audio="dddd......dddd" + "." * 30, visible="?" * 7 + "." * 37)
-    assert found == [(0, 4, "drone"), (10, 14, "drone")]
-
-
-def test_sensors_that_see_a_target_are_fused_to_name_it():
-    fused = answer(visible="s" * 8, audio="d" * 8)
-    assert fused.verdict().label == "drone"
-    best = {sensor: INFO.classes[own.argmax()] for sensor, own in fused.alone().items()}
-    assert best == {"audio": "drone", "visible": "airplane"}
-    timeline = fused.timeline(8)
-    assert timeline.edges_s.tolist() == [0, 2, 4, 6, 8]
-    assert timeline.fused[:, 3].min() > 0.8 > 0.1 > timeline.alone["visible"][:, 3].max()
-
-
-@pytest.mark.parametrize("before", [".", "b"])
 @pytest.mark.parametrize("appears_s", [8, 9])
-def test_a_clear_drone_is_announced_three_seconds_after_it_appears(before, appears_s):
-    found = changes(before * appears_s + "d" * 10)
-    assert next(at for at, each in found if each.segment.label == "drone") == appears_s + 3
-
-
-def test_a_faint_target_is_announced_later_and_from_its_start():
-    (at, start), *_ = changes("." * 8 + "f" * 20)
-    assert at > 11
-    assert (start.type, start.segment.start_s) == ("start", 8)
-
-
-@given(SCRIPTS)
-def test_every_segment_starts_once_and_nothing_follows_its_end(script):
-    found = [each for _, each in changes(script + "." * 8)]
-    assert [each.id for each in found] == sorted(each.id for each in found)
-    for number in {each.id for each in found}:
-        first, *between, last = (each.type for each in found if each.id == number)
-        assert (first, last) == ("start", "end") and set(between) <= {"update"}
-
-
-def test_bridging_windows_are_looked_at_only_where_a_target_appears():
-    formed = []
-    monitor = Monitor(RUNTIME, ["visible"], CALIBRATION)
-    monitor.notice(0, looks("visible", "." * 20 + "d" * 20 + "." * 20, formed), 60)
-    assert [span.start_s for span in formed if span.bridging] == [19, 21]
-
-
-@pytest.mark.parametrize(("sound", "label"), [("m", "airplane"), ("v", "airplane"), ("d", "drone")])
-def test_only_a_clear_drones_sound_renames_what_a_camera_sees_clearly(sound, label):
-    assert answer(audio=sound * 8).verdict().label != "background"
-    assert answer(visible="a" * 8, audio=sound * 8).verdict().label == label
-    assert answer(visible="s" * 8, audio="m" * 8).verdict().label == "helicopter"
+def test_a_clear_drone_is_announced_with_its_first_window(appears_s):
+    found = changes("b" * 20, " " * appears_s + "d" * 10)
+    assert next(each.time_s for each in found if each.segment.label == "drone") == appears_s + 2

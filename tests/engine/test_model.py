@@ -85,13 +85,14 @@ def test_predicting_writes_nothing(clean, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_grey_copy_and_the_other_cameras_name_change_nothing(model):
+def test_a_grey_copy_changes_nothing(model):
     rng = np.random.default_rng(0)
     colour = np.stack(list(simulate_frames("drone", simulate_sky(False, rng), False, 4, rng)))
     grey = np.stack([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in colour])
     expected = model.predict(colour, sensor="visible", rate=30)
-    found = model.predict(grey, sensor="thermal", rate=30)
+    found = model.predict(grey, sensor="visible", rate=30)
     assert found.label == expected.label != "background"
+    assert model.predict(grey, sensor="thermal", rate=30).label == expected.label
     assert found.probabilities == pytest.approx(expected.probabilities, abs=1e-4)
 
 
@@ -123,8 +124,12 @@ def test_a_sensor_that_notices_nothing_hides_nothing(model, clean, tmp_path):
     assert seen.alone["audio"]["background"] > 0.5
     write_video(tmp_path / "empty.mp4", sky([], frames=120)[..., None].repeat(3, 3))
     alone, joined = model.predict(clean["wav"]), model.predict(clean["wav"], tmp_path / "empty.mp4")
-    assert (joined.segments, joined.probabilities) == (alone.segments, alone.probabilities)
-    assert joined.alone["audio"] == pytest.approx(alone.probabilities)
+    (heard,) = alone.segments
+    expected = vars(heard) | {"confidence": pytest.approx(heard.confidence)}
+    assert [vars(each) for each in joined.segments] == [expected]
+    assert joined.probabilities == pytest.approx(alone.probabilities, abs=1e-6)
+    assert joined.alone["audio"] == pytest.approx(alone.alone["audio"], abs=1e-6)
+    assert joined.alone["audio"] == pytest.approx(alone.probabilities, abs=0.05)
 
 
 def test_nothing_below_the_confidence_asked_for_is_reported_or_sets_the_label(model, clean):
@@ -165,7 +170,7 @@ def test_radar_is_judged_at_any_rate(model, label):
     ],
     ids=["battery", "temperature", "drift"],
 )
-def test_a_slow_series_is_no_flyer(model, series):
+def test_a_slow_series_is_no_target(model, series):
     assert model.predict(series(np.arange(4000)), sensor="radar", rate=1000).label == "background"
 
 

@@ -6,7 +6,8 @@ import onnx
 import pytest
 
 from skyfuse import Model, SkyfuseError
-from skyfuse.engine.model_file import FORMAT_VERSION, SHIPPED, read_model, write_model
+from skyfuse.engine.loading import load
+from skyfuse.engine.model_file import FORMAT_VERSION, SHIPPED, write_model
 from skyfuse.sensors.sound.features import SoundFrontEnd, SoundRows
 
 
@@ -37,7 +38,7 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
 
 
 def test_a_newer_model_asks_for_an_upgrade(tmp_path):
-    graph, info = read_model(SHIPPED)
+    graph, info = SHIPPED.read_bytes(), load(SHIPPED).info
     write_model(tmp_path / "new.onnx", graph, info.model_copy(update={"format_version": 99}))
     with pytest.raises(SkyfuseError, match=r"format 99.*Upgrade"):
         Model(tmp_path / "new.onnx")
@@ -60,7 +61,7 @@ def test_a_model_takes_only_its_own_inputs_from_a_front_end_that_offers_more(mon
 
 
 def test_an_input_that_we_lack_spoils_only_its_own_sensor(tmp_path):
-    graph, info = read_model(SHIPPED)
+    graph, info = SHIPPED.read_bytes(), load(SHIPPED).info
     model = onnx.load_from_string(graph)
     model.graph.input.append(onnx.helper.make_tensor_value_info("pitch", 1, ["sound_rows", 3]))
     write_model(tmp_path / "more.onnx", model.SerializeToString(), info)
@@ -73,5 +74,5 @@ def test_an_input_that_we_lack_spoils_only_its_own_sensor(tmp_path):
 
 
 def test_reading_and_writing_a_model_changes_no_byte(tmp_path):
-    write_model(tmp_path / "copy.onnx", *read_model(SHIPPED))
+    write_model(tmp_path / "copy.onnx", SHIPPED.read_bytes(), load(SHIPPED).info)
     assert (tmp_path / "copy.onnx").read_bytes() == SHIPPED.read_bytes()

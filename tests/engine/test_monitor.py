@@ -34,19 +34,24 @@ def spans(changes):
     return [(c.segment.start_s, c.segment.end_s) for _, c in changes if c.type == "end"]
 
 
+def about(*expected):
+    """A window that is half filled by a sound may count or not."""
+    return [pytest.approx(each, abs=1) for each in expected]
+
+
 @pytest.mark.parametrize("appears_s", [4, 4.1, 4.6, 5, 5.1, 5.6])
-def test_a_drone_is_heard_within_four_seconds(appears_s):
+def test_a_drone_is_heard_within_two_and_a_half_seconds(appears_s):
     samples = np.concatenate([hiss(appears_s), DRONE])
     (at, first), *_ = pushed(Monitor(MODEL.runtime, ["audio"]), samples)
     assert (first.type, first.segment.label) == ("start", "drone")
-    assert 0 < at - appears_s <= 4
+    assert 0 < at - appears_s <= 2.5
 
 
 @pytest.mark.parametrize("first", [31, 39, 46, 54])
-def test_a_target_is_seen_within_four_seconds(first):
+def test_a_target_is_seen_within_two_and_a_half_seconds(first):
     frames = sky([lambda i: (2 * i - 40, 80 + i / 4) if i >= first else (-9, -9)], frames=120)
     (at, _), *_ = pushed(Monitor(MODEL.runtime, ["thermal"]), frames, 15, 1)
-    assert 0 < at - first / 15 <= 4
+    assert 0 < at - first / 15 <= 2.5
 
 
 @pytest.mark.parametrize("step", [333, 8000, 10**6])
@@ -55,28 +60,31 @@ def test_a_stream_gives_the_segments_of_its_recording_however_it_arrives(step):
     ended = [c for _, c in pushed(Monitor(MODEL.runtime, ["audio"]), samples, step=step)]
     streamed = [change.segment for change in ended if change.type == "end"]
     whole = MODEL.predict(samples, sensor="audio", rate=RATE).segments
-    assert [(each.start_s, each.end_s) for each in streamed] == [(4, 10), (18, 24)]
+    assert [(each.start_s, each.end_s) for each in streamed] == about((4, 10), (18, 24))
     for found, expected in zip(streamed, whole, strict=True):
-        assert vars(found) == pytest.approx(vars(expected), abs=1e-4)
+        assert vars(found) == vars(expected) | {
+            "confidence": pytest.approx(expected.confidence, abs=1e-4)
+        }
 
 
 def test_a_stalled_source_blocks_no_other_and_holds_no_segment_open():
     monitor = Monitor(MODEL.runtime, ["audio", "audio"])
     changes = pushed(monitor, DRONE, source=1)
     assert [change.type for _, change in changes[:1]] == ["start"]
-    changes = pushed(monitor, np.concatenate([hiss(8), DRONE, hiss(6)]), start_s=6)
-    assert spans(changes) == [(0, 6), (14, 20)]
-    assert [at for at, change in changes if change.type == "start"] == [pytest.approx(17, abs=1.1)]
+    changes = pushed(monitor, np.concatenate([hiss(8), DRONE, hiss(8)]), start_s=6)
+    assert spans(changes) == about((0, 6), (14, 20))
+    (started_s,) = (at for at, change in changes if change.type == "start")
+    assert 14 < started_s < 17
 
 
 def test_a_source_that_lags_is_still_judged():
-    monitor, samples = Monitor(MODEL.runtime, ["audio", "audio"]), np.concatenate([DRONE, hiss(6)])
+    monitor, samples = Monitor(MODEL.runtime, ["audio", "audio"]), np.concatenate([DRONE, hiss(8)])
     changes = pushed(monitor, hiss(3))
-    for second in range(12):
+    for second in range(14):
         changes += pushed(monitor, hiss(1), start_s=3 + second)
         late = samples[second * RATE : (second + 1) * RATE]
         changes += pushed(monitor, late, start_s=second, source=1)
-    assert spans(changes) == [(0, 6)]
+    assert spans(changes) == about((0, 6))
     assert changes[-1][1].sources == (1,)
 
 

@@ -87,6 +87,7 @@ def project(tmp_path, monkeypatch):
         "plots/templates/curves.json": "{}",
         "paper/params.yaml": "",
         "teaching/README.md": "",
+        "ablation/README.md": "",
         "recipes/demo.yaml": "toy: {accuracy: 0.5}",
         "recipes/tolerances.yaml": "accuracy: 0.02",
         "metrics/test.json": json.dumps({"data": "real", "accuracy": 0.9}),

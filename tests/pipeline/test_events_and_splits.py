@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skyfuse.pipeline.corpus.corpus import DECLARED, FUSED, SIMULATED, TRAINING
+from skyfuse.pipeline.corpus.corpus import DECLARED, FUSED, SIMULATED
 from skyfuse.pipeline.paper.sampling import copy_up_to, split_at_random
 from skyfuse.pipeline.params import FuseSettings, ReplicateSettings
 from skyfuse.pipeline.sampling import replication
@@ -41,10 +41,10 @@ def replicate(manifest, per_sensor):
     return replication.replicate(manifest, ReplicateSettings(background_sounds=1))
 
 
-def events_of(manifest, count=60, per_sensor=None):
+def events_of(manifest, per_sensor=None):
     samples = replicate(manifest, per_sensor)
     cameras = set(manifest.index[manifest.sensor.isin(["thermal", "visible"])])
-    return compose(samples, cameras, FuseSettings(for_training=count, for_scoring=3), 0)
+    return compose(samples, cameras, FuseSettings(for_scoring=3))
 
 
 @given(st.integers(0, 999), st.none() | st.integers(1, 90))
@@ -90,7 +90,7 @@ def test_the_audit_fails_on_anything_shared_across_folds(column):
 
 def test_the_papers_split_has_its_counts_and_its_copies():
     manifest = manifest_of(0)
-    events = events_of(manifest, 0, per_sensor=200)
+    events = events_of(manifest, per_sensor=200)
 
     def parts(by):
         return split_at_random(manifest, events, by, 0).merge(events, on="event")
@@ -99,16 +99,6 @@ def test_the_papers_split_has_its_counts_and_its_copies():
     assert counts == {"train": 440, "validation": 200, "test": 160}
     assert parts("sample").groupby("recording").part.nunique().max() == 3
     assert parts("recording").groupby("recording").part.nunique().max() == 1
-
-
-def test_which_sensors_are_present_does_not_depend_on_the_class():
-    events = events_of(manifest_of(0), 4500)
-    events = events[events.kind == TRAINING]
-    present = pd.crosstab([events.label, events.event], events.sensor)
-    # Among events whose class a camera sees, as a sensor that cannot notice one cannot be alone.
-    seen = events.event[(events.sensor == "thermal") & (events.view == "whole")]
-    shares = present[present.index.get_level_values("event").isin(seen)].groupby("label").mean()
-    assert shares.loc["bird"].to_numpy() == pytest.approx(shares.loc["drone"].to_numpy(), abs=0.08)
 
 
 def test_scored_events_pair_a_silent_class_with_background_sound():

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 import skyfuse
-from skyfuse.engine.model_file import SHIPPED, read_model, write_model
+from skyfuse.engine.loading import load
+from skyfuse.engine.model_file import SHIPPED, write_model
 from skyfuse.files import file_digest
 from skyfuse.pipeline.evaluation.field_figures import field_figures, field_headline
 from skyfuse.pipeline.plots.field_sheet import draw_field_mistakes
@@ -51,7 +52,7 @@ def test_the_answers_are_a_users_and_a_missing_file_is_named(tmp_path):
     draw_field_mistakes(table.assign(label="kite"), predictions, tmp_path / "sheet.png")
     assert (tmp_path / "sheet.png").stat().st_size > 20_000
 
-    graph, info = read_model(SHIPPED)
+    graph, info = SHIPPED.read_bytes(), load(SHIPPED).info
     seen = [file_digest(tmp_path / "raw/outside/field/simulated-drone-5.wav")]
     write_model(tmp_path / "m.onnx", graph, info.model_copy(update={"trained_on": seen}))
     with pytest.raises(skyfuse.SkyfuseError, match=r"trained on:\s+\S+drone-5"):

@@ -13,7 +13,7 @@ from skyfuse.pipeline.evaluation.figures import (
     summary,
 )
 from skyfuse.pipeline.evaluation.headline import headline
-from skyfuse.pipeline.scoring.calibration import Errors, best_threshold, likeliest_temperature
+from skyfuse.pipeline.scoring.calibration import best_threshold
 
 VALUES = st.lists(st.floats(-1e3, 1e3, width=16), min_size=1, max_size=50).map(np.array)
 
@@ -102,18 +102,11 @@ def test_kl_has_its_textbook_value():
     assert divergence(np.array([0.5, 0.5]), np.array([0.9, 0.1]), 1e-10) == pytest.approx(expected)
 
 
-def test_calibration_softens_an_overconfident_model():
-    temperature = likeliest_temperature(np.tile([0.0, 3], (4, 1)), np.array([1, 1, 1, 0]))
-    assert temperature == pytest.approx(3 / np.log(3), abs=0.01)
-
-
-@pytest.mark.parametrize(
-    ("per_hour", "expected"),
-    [((0, 0, 0), 0.5), ((9, 0.4, 0), 0.6), ((9, 9, 0), 0.7), ((9, 9, 9), 0.7)],
-)
-def test_the_threshold_with_fewest_mistakes_is_taken_of_those_that_are_quiet(per_hour, expected):
-    errors = dict(zip((0.5, 0.6, 0.7), map(Errors, (3, 4, 5), per_hour), strict=True))
-    assert best_threshold(errors) == expected
+@pytest.mark.parametrize(("false_drone", "between"), [(0.1, (0.5, 0.6)), (50, (0.8, 0.97))])
+def test_the_threshold_weighs_missed_targets_against_false_alarms(false_drone, between):
+    cases = [(False, 0.7, 0), (False, 0.99, 0), (True, 0.75, 0.75), (True, 0.1, 0)]
+    table = pd.DataFrame(cases, columns=["empty", "flies", "as_drone"])
+    assert between[0] <= best_threshold(table, 0.1, false_drone) <= between[1]
 
 
 def test_a_run_of_one_fold_shares_only_that_folds_figure_with_a_run_of_all():

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
-from joblib import Memory
 
 import skyfuse
 from making import shipped_backbone
 from scenery import sky
 from skyfuse.engine.graph import Graph
 from skyfuse.engine.updates import Sighting
+from skyfuse.pipeline.evaluation.tracking import identity_counts
 from skyfuse.pipeline.robustness import alterations as hard_scenes
 from skyfuse.pipeline.robustness.hard_scenes import follows
 from skyfuse.pipeline.robustness.reach import width_px
-from skyfuse.pipeline.robustness.windows import Altered, Outcome, judge
+from skyfuse.pipeline.robustness.windows import Outcome, describe, judge
 from skyfuse.pipeline.simulate.video import FPS, simulate_frames, simulate_sky
 from skyfuse.read import from_array
 
@@ -49,27 +49,29 @@ def test_a_drone_among_others_counts_only_with_its_own_track(label, y, right):
     track = Sighting(
         0, 0, label, 0.9, np.array([(t, 35 + 15 * t, y, 10, 10) for t in (0, 1)]), None
     )
-    assert follows(Outcome("drone", [track]), BOXES) == right
+    assert follows(Outcome("drone", [], [track]), BOXES) == right
 
 
-def test_an_altered_recording_gets_predictions_answer_and_is_made_only_once(tmp_path):
-    rng, model, made = np.random.default_rng(0), skyfuse.Model(), []
+def test_an_altered_recording_gets_predictions_answer():
+    rng, model = np.random.default_rng(0), skyfuse.Model()
     frames = np.stack(list(simulate_frames("drone", simulate_sky(False, rng), False, 5, rng)))
-
-    def make():
-        made.append(1)
-        return from_array(frames, FPS, "visible")
-
-    def outcome(key):
-        camera = model.runtime.info.features.front_end("visible")
-        altered = Altered(make, camera, Graph(shipped_backbone()))
-        return judge(model.runtime, "visible", altered, Memory(tmp_path, verbose=0), key)
-
+    given = model.runtime.info.features.front_end("visible"), Graph(shipped_backbone())
+    described = describe("", lambda: from_array(frames, FPS, "visible"), *given)
+    found = judge(model.runtime, "visible", described)
     expected = model.predict(frames, sensor="visible", rate=FPS)
-    assert expected.tracks
-    for found in (outcome("a"), outcome("a")):
-        assert found.label == expected.label
-        assert found.tracks[0].boxes == pytest.approx(np.array(expected.tracks[0].boxes), abs=0.1)
-    assert len(made) == 1
-    outcome("b")
-    assert len(made) == 2
+    assert found.label == expected.label
+    assert found.tracks[0].boxes == pytest.approx(np.array(expected.tracks[0].boxes), abs=0.1)
+
+
+def test_a_mirror_image_meets_its_target_halfway():
+    frames, mirrored = hard_scenes.crossing(FRAMES, BOXES)
+    assert mirrored[[0, 15], 0].tolist() == [55, 40]
+    assert frames[0, 60, [40, 55, 69]] / 230 == pytest.approx([1, 0.3, 1], abs=0.1)
+
+
+def test_idf1_counts_only_the_track_that_stays_longest_on_an_object():
+    true = np.column_stack([np.arange(len(BOXES)) / 15, BOXES])
+    keys = true[::3]
+    assert identity_counts([true], [keys]) == {"idtp": 10, "idfp": 0, "idfn": 0}
+    split = identity_counts([true], [keys[:7], keys[7:], keys * (1, 9, 1, 1, 1)])
+    assert split == {"idtp": 7, "idfp": 13, "idfn": 3}

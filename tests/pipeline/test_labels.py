@@ -54,7 +54,7 @@ def test_corrected_boxes_relabel_the_tracks_and_decode_nothing(tmp_path, capsys)
         cache.extract_corpus(pd.DataFrame([clip]), table, extract_views, settings, *folders)
         store = Store(tmp_path / "out")
         assert set(track_truth(store, table[:1]).labels) == {UNBOXED}
-        best = store.windows.query("rows > 0 and view != 'empty'").row
+        best = store.windows.query("rows > 0 and view in ['whole', 'farther']").row
         return track_truth(store, table).labels[best].tolist(), capsys.readouterr().out
 
     assert truth("bird", 0) == (["bird"] * 2, "Extracting 1 of 1 recordings\n")

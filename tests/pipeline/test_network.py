@@ -7,8 +7,8 @@ import torch
 
 from making import shipped_backbone
 from skyfuse.engine.graph import Graph
-from skyfuse.engine.model_file import SHIPPED, ModelInfo, read_model, write_model
-from skyfuse.engine.runtime import Runtime, pad_tokens
+from skyfuse.engine.loading import load
+from skyfuse.engine.model_file import ModelInfo, write_model
 from skyfuse.pipeline import encoders
 from skyfuse.pipeline.backbone import tuning
 from skyfuse.pipeline.backbone.network import Backbone
@@ -20,19 +20,17 @@ from skyfuse.pipeline.encoders.common import fitting
 from skyfuse.pipeline.encoders.common.examples import Material
 from skyfuse.pipeline.encoders.common.training import export_encoder
 from skyfuse.pipeline.encoders.radar.examples import RadarExamples
-from skyfuse.pipeline.fusion import training as fusing
 from skyfuse.pipeline.fusion.assembly import export_fusion
 from skyfuse.pipeline.fusion.network import Fusion
 from skyfuse.pipeline.learning import device
 from skyfuse.pipeline.learning.export import joined
 from skyfuse.pipeline.learning.layers import WIDTH
 from skyfuse.pipeline.params import EncoderSettings, TrainSettings
-from skyfuse.pipeline.scoring.untrained import untrained_fusion
-from skyfuse.sensors.front_ends import INPUTS, FeatureSettings
+from skyfuse.sensors.common.windows import Span
+from skyfuse.sensors.front_ends import INPUTS, SENSOR_OF, FeatureSettings
 from skyfuse.sensors.video.records import Appearance, PicturedTracks
 
 CLASSES = ["airplane", "background", "bird", "drone", "helicopter"]
-SENSOR_OF = {"track": "visible", "sound": "audio", "radar": "radar"}
 ORDER = network_order(CLASSES)
 FILES = sorted(Path(encoders.__file__).parent.glob("*/networks/[!_]*.py"))
 each_encoder = pytest.mark.parametrize(("group", "name"), [(f.parts[-3], f.stem) for f in FILES])
@@ -43,12 +41,12 @@ def build(group, name):
     return fitting.build_encoder(group, settings, ORDER)
 
 
-def runtime_of(path, fusion, **given):
+def runtime_of(path, **given):
     own = {group: given.get(group) or build(group, "mlp") for group in GROUPS}
     parts = [export_encoder(encoder, GROUPS[group]) for group, encoder in own.items()]
-    graph = joined([*parts, export_fusion(fusion, 4), shipped_backbone()])
+    graph = joined([*parts, export_fusion(Fusion(4)), shipped_backbone()])
     write_model(path, graph, ModelInfo(classes=CLASSES, features=FeatureSettings(), trained_on=[]))
-    return Runtime(*read_model(path))
+    return load(path)
 
 
 def rows(kind, count=3):
@@ -57,26 +55,14 @@ def rows(kind, count=3):
     return INPUTS[kind](**{name: rng.random((count, *shape), "f4") for name, shape in shapes})
 
 
-def evidence(*values):
-    return np.pad(np.float32(values), [(0, 0), (WIDTH, 0)])
-
-
-def fused(*window):
-    return Fusion(2)(*map(torch.from_numpy, pad_tokens([window], WIDTH + 2)))[0][0].tolist()
-
-
 @each_encoder
-def test_a_model_file_answers_as_its_networks_do_in_torch(group, name, tmp_path):
-    encoder, fusion, kind = build(group, name).eval(), Fusion(4), GROUPS[group]
-    torch.nn.init.normal_(fusion.revise.weight, std=0.1)
-    runtime = runtime_of(tmp_path / "model.onnx", fusion, **{group: encoder})
-    tokens = runtime.encode(SENSOR_OF[kind], rows(kind))
-    windows = [[(SENSOR_OF[kind], tokens), ("thermal", tokens[:1])], []]
+def test_a_model_file_encodes_as_its_networks_do_in_torch(group, name, tmp_path):
+    encoder, kind = build(group, name).eval(), GROUPS[group]
+    runtime = runtime_of(tmp_path / "model.onnx", **{group: encoder})
+    (tokens,) = runtime.encode(SENSOR_OF[kind], [(Span(0, 2, 0), rows(kind))])
     with torch.no_grad():
-        expected = fitting.encode(encoder, rows(kind)).numpy()
-        fused, _ = fusion(*map(torch.from_numpy, pad_tokens(windows, WIDTH + 4)))
-    assert tokens == pytest.approx(expected, rel=1e-3, abs=1e-3)
-    assert np.delete(runtime.fuse(windows)[0], 1, 1) == pytest.approx(fused.numpy(), abs=1e-2)
+        expected = fitting.encode(encoder, rows(kind)).numpy()[:, WIDTH:]
+    assert tokens.log_odds == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
 def test_the_backbone_describes_a_track_in_onnx_as_in_torch_and_at_any_exposure():
@@ -94,13 +80,12 @@ def test_the_backbone_describes_a_track_in_onnx_as_in_torch_and_at_any_exposure(
 
 @each_encoder
 def test_every_weight_gets_a_gradient(group, name):
-    encoder, fusion, own = build(group, name), Fusion(4), rows(GROUPS[group], 4)
-    torch.nn.init.normal_(fusion.revise.weight, std=0.1)
-    total = fusion(fitting.encode(encoder, own)[None], torch.arange(4)[None])[0].sum()
-    if namer := getattr(encoder, "namer", None):
-        total += namer(device.tensors(own)).votes.sum()
+    encoder, own = build(group, name), rows(GROUPS[group], 4)
+    total = fitting.encode(encoder, own).square().sum()
+    if head := getattr(encoder, "classes", None):
+        total += head(device.tensors(own)).votes.sum()
     total.backward()
-    for part, weights in [*encoder.named_parameters(), *fusion.named_parameters()]:
+    for part, weights in encoder.named_parameters():
         assert weights.grad.isfinite().all() and weights.grad.any(), part
 
 
@@ -116,7 +101,7 @@ def steps_elsewhere(monkeypatch):
         return []
 
     monkeypatch.setattr(device, "DEVICE", "meta")
-    for module in (fitting, fusing, tuning):
+    for module in (fitting, tuning):
         monkeypatch.setattr(module, "run_steps", one_step)
     return taken
 
@@ -134,37 +119,7 @@ def test_an_encoder_learns_on_another_device(group, name, steps_elsewhere, tmp_p
     assert set(steps_elsewhere) == {"meta"}
 
 
-def test_the_backbone_and_the_transformer_learn_on_another_device(steps_elsewhere):
+def test_the_backbone_learns_on_another_device(steps_elsewhere):
     rng = np.random.default_rng(0)
     tuning.tune_backbone(None, np.zeros((64, 64, 64), np.uint8), np.zeros(64, int), 1, rng)
-    moment = fusing.Moment(device.tensor(evidence([1, 2, 3, 4])), device.tensor([0]), "drone")
-    fusing.fit_fusion(Fusion(4).to("meta"), [moment], ORDER, TrainSettings(), rng)
-    assert steps_elsewhere == ["meta", "meta"]
-
-
-def test_sensors_combine_as_independent_witnesses():
-    camera = ("visible", evidence([2.0, -1.0]))
-    assert fused(camera) == pytest.approx([2, -1], abs=1e-3)
-    assert fused(camera, ("audio", evidence([-15.0, -15.0]))) == pytest.approx([2, -1], abs=1e-3)
-    both = np.log((1 + np.exp([2, -1])) ** 2 - 1)
-    assert fused(camera, ("thermal", camera[1])) == pytest.approx(both, abs=1e-3)
-    assert max(fused()) < -20
-
-
-def test_the_untrained_baseline_is_the_odds_rule_and_the_trained_one_is_not():
-    graph, info = read_model(SHIPPED)
-    window = [("visible", evidence([2.0, -1, 0, 1])), ("audio", evidence([1.0, 0, -1, 2]))]
-    rule = np.log((1 + np.exp([2, -1, 0, 1])) * (1 + np.exp([1, 0, -1, 2])) - 1)
-    plain, trained = (
-        Runtime(g, info).fuse([window])[0][0] for g in (untrained_fusion(graph), graph)
-    )
-    assert np.delete(plain, 1) == pytest.approx(rule, abs=1e-3)
-    assert np.abs(trained - plain).max() > 0.01
-
-
-def test_birds_do_not_outvote_a_clear_drone(tmp_path):
-    bird, drone, unsure = [-9.0, 6, -2, -9], [-9.0, -2, 4, -9], [-9.0, 3, 4, -9]
-    windows = [[("visible", evidence(bird, bird, other))] for other in (drone, unsure)]
-    of_windows, of_tokens = runtime_of(tmp_path / "model.onnx", Fusion(4)).fuse(windows)
-    assert [CLASSES[index] for index in of_windows.argmax(axis=1)] == ["drone", "bird"]
-    assert [CLASSES[index] for index in of_tokens[0].argmax(axis=1)] == ["bird", "bird", "drone"]
+    assert steps_elsewhere == ["meta"]

@@ -10,6 +10,7 @@ import soundfile
 from onnx import load, numpy_helper
 
 from skyfuse.pipeline.corpus.corpus import Corpus
+from skyfuse.pipeline.corpus.encoded import Encoded
 from skyfuse.pipeline.corpus.manifest import read_manifest
 from skyfuse.pipeline.corpus.store import Store
 from skyfuse.pipeline.corpus.tables import read_table, write_table
@@ -78,20 +79,23 @@ def test_normalize_takes_out_the_gain_and_runs_no_network(site):
     assert np.exp(before, dtype=float).mean(axis=(1, 2)) == pytest.approx(1, abs=0.01)
 
 
-def test_fuse_makes_the_events_that_the_transformer_learns_from(site):
+def test_fuse_groups_recordings_into_events_and_the_transformer_learns_from_other_encoders(site):
     events = read_table(site / "artifacts/events.csv")
-    assert events[events.kind == "training"].groupby("event").sensor.nunique().max() == 2
+    assert events[events.kind == "declared"].groupby("event").sensor.nunique().tolist() == [2] * 3
     run_stages(site, "pretrain_sound", "split", *by_sensor("train"), values=SMALL)
 
-    def revision():
+    def revision(forgetful):
+        """After one model's encoder has lost its opinions."""
+        folder = site / "artifacts/encoders/audio/tokens"
+        if forgetful:
+            own = Encoded.read(folder, forgetful)
+            own._replace(log_odds=0 * own.log_odds).write(folder, forgetful)
         run_stages(site, "train_fusion")
         weights = load(site / "artifacts/networks/fold0.onnx").graph.initializer
         (found,) = (each for each in weights if each.name == "network.fusion.revise.weight")
-        return np.abs(numpy_helper.to_array(found)).max()
+        return numpy_helper.to_array(found).tolist()
 
-    assert revision() > 0
-    write_table(events[events.kind == "single"], site / "artifacts/corpus/tables/events.csv")
-    assert revision() == 0
+    assert revision(None) == revision("fold0") != revision("inner-1")
 
 
 def test_split_keeps_a_scene_on_one_side_and_fails_on_a_leak(site):

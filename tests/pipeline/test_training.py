@@ -10,13 +10,12 @@ import soundfile
 import skyfuse
 from making import write_video
 from scenery import sky
-from skyfuse.engine.model_file import read_model
+from skyfuse.engine.loading import load
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.manifest import read_manifest
 from skyfuse.pipeline.corpus.store import ROWS, Store
 from skyfuse.pipeline.corpus.tables import read_table, write_table
 from skyfuse.pipeline.extraction.row_labels import guess_targets
-from skyfuse.pipeline.scoring.calibration import TEMPERATURES
 from staging import by_sensor, run_stages
 
 CLASSES = ["background", "balloon", "drone"]
@@ -24,7 +23,7 @@ ONE_FOLD = {"split.only_fold": 0, "train.encoders.camera": "mlp"}
 TRAINING = [*by_sensor("train"), "train_fusion", "calibrate"]
 
 
-def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
+def test_a_folds_transformer_and_threshold_owe_nothing_to_that_fold(site, tmp_path):
     values = ONE_FOLD | {
         "train.encoders.audio": "mlp",
         "train.steps.sound": 60,
@@ -41,10 +40,11 @@ def test_a_folds_calibration_owes_nothing_to_that_fold(site, tmp_path):
         write_table(manifest.assign(label=label), corpus / "tables/manifest.csv")
         write_table(read_table(rows).assign(label=lambda own: own.recording.map(label)), rows)
         run_stages(root, *TRAINING)
-        return read_model(root / "artifacts/models/fold0.onnx")[1].calibration
+        runtime = load(root / "artifacts/models/fold0.onnx")
+        tokens = np.ones((1, runtime.graph.shapes["tokens"][1]), np.float32)
+        return runtime.info.decision, runtime.attend(tokens, None)[0].tolist()
 
     expected = calibration(None)
-    assert expected.temperature < TEMPERATURES[1]
     assert calibration(0) == expected != calibration(1)
 
 
@@ -119,17 +119,18 @@ def test_a_long_recording_teaches_only_what_its_label_files_mark(tmp_path):
         table = Store(tmp_path / "artifacts" / "features" / group).table(ROWS)
         return table[table.recording.map(names) == f"own/gate/{name}"].fillna("?")
 
-    assert rows("audio", "night.wav").label.str[0].tolist() == list("b?ddbb")
+    assert rows("audio", "night.wav").label.str[0].tolist() == list("bb?dddd?bbb")
     by_window = rows("camera", "day.mkv").query("view == 'whole'").groupby("window").label.agg(set)
     both = {"balloon", "background"}
-    assert by_window.tolist() == [both, both, {"?"}, {"background"}]
+    main = ~Store(tmp_path / "artifacts/features/camera").windows.bridging
+    assert by_window[main].tolist() == [both, both, {"?"}, {"background"}]
 
 
 def test_without_boxes_each_windows_best_track_is_the_target_unless_it_is_weak():
-    scores = {0: [50, 35, 10], 1: [48, 5], 2: [15, 12]}
+    scores = {0: [50, 35, 10], 1: [48, 5], 2: [15, 12], 3: [45]}
     tracks = pd.DataFrame(
         {"recording": 0, "window": window, "label": "drone", "score": score}
         for window, own in scores.items()
         for score in own
-    )
-    assert guess_targets(tracks).fillna("?").str[0].tolist() == list("d?bdbbb")
+    ).assign(bridging=lambda table: table.window == 3)
+    assert guess_targets(tracks).fillna("?").str[0].tolist() == list("d?bdbbb?")

@@ -48,6 +48,10 @@ def _film(folder):
     write_video(folder / "mute.mp4", np.concatenate([empty, drone, empty[:60]]), H264)
     ffmpeg("-i", folder / "mute.mp4", "-i", folder / "pass.wav", "-c:v copy", folder / "pass.mp4")
     write_video(folder / "drone.mp4", drone, H264)
+    # A second drone joins the first after 8 s, in the left half of a wider picture.
+    stays = np.concatenate([drone, drone[::-1], drone])
+    late = np.concatenate([empty, empty[:60], drone, empty[:120]])
+    write_video(folder / "two.mp4", np.concatenate([late, stays], axis=2), H264)
     write_video(folder / "hover.mp4", np.concatenate([drone, drone[::-1]]), f"{H264} -bf 0")
     options = "-c:v copy -c:a pcm_alaw -ar 8000 -t 12"
     ffmpeg("-i", folder / "hover.mp4", "-i", folder / "hiss.wav", options, folder / "hover.mkv")

@@ -15,7 +15,7 @@ from alerting import JPEG, NOON, certificate, running, site_file
 from skyfuse.cli import main
 from skyfuse.site.alerts import alerts, outbox
 from skyfuse.site.alerts.receiver import Undelivered, from_status
-from skyfuse.site.health import Condition
+from skyfuse.site.health.states import Condition
 from watching import HOST, PATIENCE_S, Web, until
 
 BOTH = pytest.mark.parametrize("scheme", ["http", "json"])
@@ -58,19 +58,32 @@ def passed(site, clock, seconds):
 
 def test_a_cool_down_merges_drones_that_come_and_go_and_drops_none(tmp_path, clock):
     with running(site_file(tmp_path), [kept := Kept()]) as site:
-        first = site.announce("1")
+        site.dispatcher.end(site.announce("1"), NOON, JPEG)
         site.announce("bird", label="bird")
         site.announce("south", sky="south")
         for number in (2, 3):
-            site.clerk.end(site.announce(f"{number}", start=NOON + 10 * number), NOON, JPEG)
+            site.dispatcher.end(site.announce(f"{number}", start=NOON + 10 * number), NOON, JPEG)
         passed(site, clock, 59)
         assert [each["id"] for each in kept.alerts] == ["1", "south"]
         passed(site, clock, 1)
-        site.clerk.announce("update", first, NOON, JPEG)
         passed(site, clock, 100)
     *_, merged = kept.alerts
     assert (len(kept.alerts), merged["id"], merged["merged"]) == (3, "3", ["2"])
     assert merged["message"].endswith("and 1 more from 2026-07-01T12:00:20.000Z on")
+
+
+def test_one_more_drone_at_the_same_time_waits_for_no_cool_down(tmp_path, clock):
+    with running(site_file(tmp_path), [kept := Kept()]) as site:
+        first = site.announce("1", count=3)
+        site.dispatcher.end(site.announce("2"), NOON, JPEG)
+        site.announce("3")
+        passed(site, clock, 1)
+        assert [each["id"] for each in kept.alerts] == ["1", "2"]
+        passed(site, clock, 60)
+        site.dispatcher.announce("update", first, NOON, JPEG)
+        passed(site, clock, 100)
+    assert [each["id"] for each in kept.alerts] == ["1", "2", "3"]
+    assert kept.alerts[0]["message"].startswith("3 together, ")
 
 
 def test_a_cool_down_outlasts_a_restart_and_a_stop_sends_what_it_holds(tmp_path, clock):
@@ -88,7 +101,7 @@ def test_a_cool_down_outlasts_a_restart_and_a_stop_sends_what_it_holds(tmp_path,
 
 def test_an_old_recording_is_stored_with_no_alert_and_no_cool_down(tmp_path, clock):
     with running(site_file(tmp_path), [kept := Kept()]) as site:
-        site.clerk.end(site.announce("old", old=True), NOON, JPEG)
+        site.dispatcher.end(site.announce("old", old=True), NOON, JPEG)
         site.announce("fresh")
         until(lambda: kept.alerts)
     assert [(each["id"], each["merged"]) for each in kept.alerts] == [("fresh", [])]
@@ -100,7 +113,7 @@ def test_a_fault_is_alerted_unless_it_is_a_blip_and_is_never_lost_to_the_cool_do
     found = []
     with running(site_file(tmp_path), [kept := Kept()]) as site:
         for state, lasts_s in zip(story, [2, 9, 9, 9, 9, 9, 9, 60], strict=True):
-            site.clerk.health("roof", Condition(state))
+            site.service._notice_health("roof", Condition(state))
             passed(site, clock, lasts_s)
             found.append(kept.titles())
             kept.alerts.clear()
@@ -254,7 +267,7 @@ def test_a_receiver_that_is_down_is_a_fault_for_the_others(tmp_path, scheme, mon
 
 def test_a_receiver_that_hangs_is_a_fault_and_a_stop_names_what_waits(tmp_path, monkeypatch):
     monkeypatch.setattr(outbox, "SLOW_S", 0.2)
-    monkeypatch.setattr("skyfuse.site.service.LAST_DELIVERY_S", 0.1)
+    monkeypatch.setattr("skyfuse.site.running.service.LAST_DELIVERY_S", 0.1)
     with Web() as web:
         web.start()
         web.answering.clear()

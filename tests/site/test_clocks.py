@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from making import tone, write_sound
-from skyfuse.site import inbox
+from skyfuse.site.sources import inbox
 from skyfuse.site.sources.file_times import start_of
+from skyfuse.site.sources.liveness import Liveness
 from skyfuse.site.sources.pacing import Pacer
-from skyfuse.site.sources.pulse import Pulse
 
 OSLO = ZoneInfo("Europe/Oslo")
 TRUE_S = np.arange(0, 3600, 0.1)
@@ -58,18 +58,18 @@ def test_a_stream_that_is_faster_than_real_time_keeps_its_stamps():
     ],
 )
 def test_after_a_silence_only_packets_that_keep_coming_count(later_s, now_s, silent):
-    pulse = Pulse(0)
+    liveness = Liveness(0)
     for time_s in (*range(6), *later_s):
-        pulse.came(time_s)
-        pulse.decoded()
-    assert pulse.is_silent(now_s) is silent
+        liveness.came(time_s)
+        liveness.decoded()
+    assert liveness.is_silent(now_s) is silent
 
 
 def test_packets_that_give_no_picture_do_not_count():
-    pulse = Pulse(0)
+    liveness = Liveness(0)
     for time_s in range(11):
-        pulse.came(time_s)
-    assert pulse.is_silent(10)
+        liveness.came(time_s)
+    assert liveness.is_silent(10)
 
 
 def test_the_wall_clock_dates_a_take_and_does_not_pace_it(monkeypatch):

@@ -158,7 +158,7 @@ def test_cameras_that_share_a_folder_are_told_apart(one, same, other):
 
 TELLS_AGES = """
 import sys
-from skyfuse.site.inbox import Inbox
+from skyfuse.site.sources.inbox import Inbox
 open_take = Inbox.open
 def telling(inbox, take, tracks):
     print("take", take.file.name, take.old, file=sys.stderr, flush=True)

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from alerting import JPEG, NOON, Link, certificate, heard, running, site_file, subscriber
 from skyfuse.cli import main
 from skyfuse.site.alerts import alerts, mqtt
-from skyfuse.site.health import Condition
+from skyfuse.site.health.states import Condition
 from watching import HOST, free_port, mosquitto, until
 
 LABEL = "skyfuse/sky/north/label/drone"
@@ -75,7 +75,7 @@ def test_what_waited_for_the_broker_arrives_in_order(tmp_path, broker, monkeypat
     with subscriber(broker.port) as home, running(site_at(tmp_path, port := free_port())) as site:
         assert site.health("(mqtt)", "down") == "Connection refused"
         for state in ("down", "ok"):
-            site.clerk.health("north", Condition(state))
+            site.service._notice_health("north", Condition(state))
             site.service._alerts.tick()
         site.announce("a")
         Link(broker.port, port)
@@ -91,7 +91,7 @@ def test_a_label_that_a_kill_left_on_goes_off_before_it_is_online(tmp_path, brok
         for topic, payload in left.items():
             home.client.publish(topic, payload, 1, retain=True).wait_for_publish()
         with running(site_at(tmp_path, broker.port)) as site:
-            site.clerk.end(site.announce("old", old=True), NOON, JPEG)
+            site.dispatcher.end(site.announce("old", old=True), NOON, JPEG)
             home.latest("skyfuse/status", b"online")
         home.latest("skyfuse/status", b"offline")
     assert heard(home, LABEL) == [b"ON", b"OFF"]
@@ -110,7 +110,7 @@ def test_home_assistant_follows_a_renamed_source_and_another_prefix(tmp_path, br
         with running(site_at(tmp_path, broker.port, ["north", "gate"])) as site:
             for sky in ("north", "gate"):
                 site.announce(sky, sky=sky)
-                site.clerk.health(sky, Condition("ok"))
+                site.service._notice_health(sky, Condition("ok"))
             home.latest("skyfuse/last_alert")
         home.latest("skyfuse/status", b"offline")
         assert sum("gate" in topic for topic in retained(broker.port)) == 7

@@ -15,7 +15,8 @@ from playwright.sync_api import expect
 from browsing import DESK, PHONE, PROXY, button, chromium, in_one_instant, keep_picture, press, tab
 from making import ffmpeg
 from reviewing import NOON, Client, add_events, page_of, proxy_to, serving
-from skyfuse.engine.model_file import SHIPPED, read_model, write_model
+from skyfuse.engine.loading import load
+from skyfuse.engine.model_file import SHIPPED, write_model
 from skyfuse.site.store.database import FILE, Database, saving
 from skyfuse.site.store.events import Event
 from skyfuse.site.store.models import Models
@@ -291,7 +292,7 @@ def test_the_button_teaches_and_offers_no_model_that_did_no_better(browser, stor
 
 
 def test_a_model_that_was_gone_back_from_is_offered_again(browser, store, tmp_path):
-    graph, info = read_model(SHIPPED)
+    graph, info = SHIPPED.read_bytes(), load(SHIPPED).info
     models = Models(Database(store, create=False))
     for name in ("first", "second"):
         write_model(tmp_path / name, graph, info.model_copy(update={"trained_on": [name]}))

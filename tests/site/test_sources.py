@@ -91,7 +91,7 @@ def test_a_camera_is_not_ok_until_its_first_key_frame_and_is_waited_for(clips):
 
     with Web(serve) as web:
         web.start()
-        program = patched(SLOW_TO_OPEN, "live.GONE_S, pulse.SILENT_S = 6, 7")
+        program = patched(SLOW_TO_OPEN, "live.GONE_S, liveness.SILENT_S = 6, 7")
         with Watch(f"http://{HOST}:{web.port}/a.ts", program=program) as watch:
             assert "no key frame yet" in watch.next("health")["detail"]
             key_frames.append(True)

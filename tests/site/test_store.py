@@ -20,7 +20,7 @@ from making import ffmpeg
 from reviewing import page_of
 from skyfuse.cli import main
 from skyfuse.site.settings import ClipSettings
-from skyfuse.site.store import clock, queued, shelf
+from skyfuse.site.store import clock, queued, retention
 from skyfuse.site.store.database import Database, saving
 from skyfuse.site.store.schema import APPLICATION_ID
 from skyfuse.site.store.store import Store
@@ -48,12 +48,12 @@ def web():
 
 def add_clip(store, name, age_days):
     (store.folder / name).write_bytes(bytes(1000))
-    columns, made = "path, event, kind, made, bytes", store.shelf.clock.now() - age_days * DAY_S
+    columns, made = "path, event, kind, made, bytes", store.retention.clock.now() - age_days * DAY_S
     store.write((f"INSERT INTO media ({columns}) VALUES (?, 'e', 'clip', ?, 1000)", [name, made]))
 
 
 def clips_left(store):
-    store.shelf.prune()
+    store.retention.prune()
     return sorted(path.stem for path in store.folder.glob("*.mp4"))
 
 
@@ -68,10 +68,10 @@ def test_the_oldest_clips_go_first_and_only_ours(store, monkeypatch):
     assert clips_left(store) == ["b", "c", "d", "replaced", "stranger"]
 
     def nearly_full(folder):
-        free = shelf.KEPT_FREE_BYTES + 3 - len(list(folder.glob("*.mp4")))
+        free = retention.KEPT_FREE_BYTES + 3 - len(list(folder.glob("*.mp4")))
         return SimpleNamespace(free=free, total=10**12)
 
-    monkeypatch.setattr(shelf.shutil, "disk_usage", nearly_full)
+    monkeypatch.setattr(retention.shutil, "disk_usage", nearly_full)
     assert clips_left(store) == ["d", "replaced", "stranger"]
 
 
@@ -84,7 +84,7 @@ def test_no_step_of_the_clock_deletes_a_clip_and_time_that_passes_does(store, mo
     def restarted(name):
         boot.write_text(name)
         (own := Store(store.database, LIMITS)).prune()
-        own.write(own.shelf.clock.noting())
+        own.write(own.retention.clock.noting())
         return own
 
     add_clip(store := restarted("first"), "a.mp4", 0)

@@ -12,7 +12,6 @@ from click.testing import CliRunner
 from making import write_video
 from skyfuse import Model
 from skyfuse.cli import main
-from skyfuse.engine.lesson import pooled
 from skyfuse.engine.model_file import SHIPPED
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds import rotors
@@ -78,14 +77,15 @@ def test_a_later_lesson_adds_a_class_and_keeps_the_earlier_one(quietened, shippe
     record(tmp_path / "site" / "New folder", whistle, 1, seed=2)
     options = "--new-class", "Whistle", "--out", tmp_path / "more.onnx"
     verdict = teach(tmp_path / "site", "--model", start, *options)
-    assert verdict["before"]["misses"] == 12 and verdict["after"]["misses"] <= 3
+    # The verdict's lessons have only nine examples each. The whole one is scored below.
+    assert verdict["before"]["misses"] == 12 and verdict["after"]["misses"] < 6
     model = Model(tmp_path / "more.onnx")
     assert model.classes == [*shipped.classes, "whistle"]
-    assert labels(model, record(tmp_path / "a", whistle, 8, seed=1)).count("whistle") >= 6
+    assert labels(model, record(tmp_path / "a", whistle, 24, seed=1)).count("whistle") >= 21
     assert set(labels(model, record(tmp_path / "b", site_scenes.fans, 4, seed=1))) == {"background"}
 
     # Sensors that it saw nothing of.
-    assert model.runtime.info.calibration == shipped.runtime.info.calibration
+    assert model.runtime.info.decision == shipped.runtime.info.decision
     phase = simulate_phase("drone", 2000, np.random.default_rng(0))
     for inputs, options in ((clips / "mute.mp4", {}), (phase, {"sensor": "radar", "rate": 1000})):
         old, new = (each.predict(inputs, **options) for each in (shipped, model))
@@ -108,7 +108,8 @@ def test_a_camera_learns_a_class_from_unboxed_clips_and_the_other_camera_does_no
     assert labels(model, [*paths[8:], clips / "drone.mp4"]) == ["kite"] * 3 + ["drone"]
     assert {track.label for track in model.predict(paths[8]).tracks} == {"kite"}
     old, new = (each.predict(paths[8], sensor="visible") for each in (shipped, model))
-    assert new.probabilities == pytest.approx(old.probabilities | {"kite": 0}, abs=1e-4)
+    assert new.label == old.label
+    assert new.timeline.fused[:, :-1] == pytest.approx(old.timeline.fused, abs=1e-4)
 
 
 def test_one_long_recording_is_taught_by_its_spans(tmp_path):
@@ -196,14 +197,3 @@ def test_make_finetune_teaches_a_format_2_model_and_a_failure_keeps_the_last(qui
         finetune(tmp_path)
     model = Model(tmp_path / "build/finetune/model/model.onnx")
     assert model.predict(tmp_path / "data/own/background/0.flac").label == "background"
-
-
-def test_a_lesson_pools_tokens_as_the_network_does(shipped):
-    rng, sensors = np.random.default_rng(0), ["audio", "thermal", "thermal", "visible", "radar"]
-    tokens = rng.normal(0, 3, (20, 5, 1, 68)).astype(np.float32)
-    tokens[..., -2] = -9  # No clear drone, which would silence the others.
-    of_windows, of_tokens = shipped.runtime.fuse(
-        [list(zip(sensors, t, strict=True)) for t in tokens]
-    )
-    again = pooled(np.delete(of_tokens, 1, axis=2), np.tile([0, 1, 1, 2, 3], (20, 1)))
-    assert again == pytest.approx(np.delete(of_windows, 1, axis=1), abs=1e-2)

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from alerting import running, site_file
 from skyfuse.cli import main
-from skyfuse.site import upkeep
 from skyfuse.site.cameras import camera_of
+from skyfuse.site.running import upkeep
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.store import status
 from skyfuse.site.store.database import Database

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skyfuse.site.teach.verdict import Verdict, macro_f1
+from skyfuse.teach.verdict import Verdict, macro_f1
 
 KNOWN = ["drone"] * 100 + ["bird"] * 100
 

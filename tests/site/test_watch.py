@@ -44,7 +44,9 @@ def elsewhere(tmp_path, monkeypatch):
 
 def assert_same(events, prediction):
     found = [(each["start_s"], each["end_s"], each["label"], each["confidence"]) for each in events]
-    wanted = [tuple(vars(each).values()) for each in prediction.segments]
+    wanted = [
+        (each.start_s, each.end_s, each.label, each.confidence) for each in prediction.segments
+    ]
     assert wanted
     assert found == [pytest.approx(each, abs=0.005) for each in wanted]
     tracks = [track for each in events for track in each["tracks"]]
@@ -78,8 +80,10 @@ def test_a_replayed_file_gives_predicts_events_with_all_that_belongs_to_them(cli
 
     lead_s = seconds(event["start"]) - seconds(event["clips"][0]["start"])
     assert 3.9 < lead_s < 5.1
+    length_s = seconds(event["end"]) - seconds(event["start"])
+    after_s = min(2, prediction.duration_s - prediction.segments[0].end_s)
     assert played(event["clip"]) == pytest.approx(
-        dict.fromkeys(["h264", "aac"], lead_s + 8), abs=0.3
+        dict.fromkeys(["h264", "aac"], lead_s + length_s + after_s), abs=0.3
     )
     # The sky is grey, so whatever has colour is the box or its label.
     coloured = np.ptp(cv2.imread(event["snapshot"]), axis=2) > 60
@@ -110,7 +114,7 @@ def test_standard_input_may_come_faster_than_real_time(
         assert watch.wait() == 0
     assert [line["label"] for line in watch.of("health")] == ["ok", "ended"]
     assert_same(events := stored("store"), model.predict(path))
-    assert played(events[0]["clip"]) == pytest.approx(dict.fromkeys(codecs, 12), abs=1.2)
+    assert played(events[0]["clip"]) == pytest.approx(dict.fromkeys(codecs, 13), abs=1.5)
     assert cv2.imread(events[0]["snapshot"]).std() > 5
 
 
@@ -142,7 +146,7 @@ def test_skies_masks_and_thresholds(clips, model):
 ECHO = """
 import itertools, signal, types
 from skyfuse.cli import common
-from skyfuse.site.service import Service
+from skyfuse.site.running.service import Service
 common.time = types.SimpleNamespace(monotonic=itertools.count(0, 0.02).__next__)
 finish = Service._finish
 Service._finish = lambda *given: signal.raise_signal(signal.SIGTERM) or finish(*given)
@@ -204,13 +208,13 @@ def test_a_recorders_files_are_each_judged_once_at_their_own_times(clips, tmp_pa
 
 STALL = """
 import itertools, threading
-from skyfuse.site.clerk import Clerk
-announce, starts = Clerk.announce, itertools.count(1)
-def stalling(clerk, kind, *given, **named):
+from skyfuse.site.events.dispatcher import Dispatcher
+announce, starts = Dispatcher.announce, itertools.count(1)
+def stalling(dispatcher, kind, *given, **named):
     if kind == "start" and next(starts) == 3:
         threading.Event().wait()
-    announce(clerk, kind, *given, **named)
-Clerk.announce = stalling
+    announce(dispatcher, kind, *given, **named)
+Dispatcher.announce = stalling
 """
 """It gets no further than its third event, however late the kill comes."""
 

@@ -88,7 +88,7 @@ def events(
 
 def _check_names(database: "Database", labels: Sequence[str], sources: Sequence[str]) -> None:
     """A mistyped name must not look like a quiet sky. One that has no event yet is no mistake."""
-    from skyfuse.engine.model_file import SHIPPED, read_model
+    from skyfuse.engine.model_file import SHIPPED, classes_of
     from skyfuse.site.store.models import Models
     from skyfuse.site.store.reviews import names_in_use
     from skyfuse.site.store.sources import watched_names
@@ -100,7 +100,7 @@ def _check_names(database: "Database", labels: Sequence[str], sources: Sequence[
     for model in (Models(database).path(), SHIPPED):
         if _lacking(labels, classes):
             with suppress(SkyfuseError):
-                classes |= set(read_model(model)[1].classes)
+                classes |= set(classes_of(model))
     if unknown := _lacking(labels, classes):
         raise _unknown("--label", unknown[0], classes)
 

@@ -33,7 +33,7 @@ from skyfuse.vocabulary import Sensor, SkyfuseError
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event
     from skyfuse.output.writer import Writer
-    from skyfuse.site.findings import Findings
+    from skyfuse.site.events.recordings import RecordingEvents
 
 
 @click.command()
@@ -117,9 +117,9 @@ def predict(
                 export = partial(export_event, writer.staging, sensor, annotate, threads_each)
             job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
-            findings = store and _findings(store, model_path, terminal)
-            if findings:
-                events = [replace(each, masks=findings.masks(each.paths)) for each in events]
+            stored = store and _stored_events(store, model_path, terminal)
+            if stored:
+                events = [replace(each, masks=stored.masks(each.paths)) for each in events]
             batch = run_batch(job, events, workers, scheduler, stop, terminal.advance)
             outcomes = stack.enter_context(batch)
             # From here on an exception could tear a file.
@@ -134,8 +134,8 @@ def predict(
                     terminal.warn(str(error))
                     status = 1
                 try:
-                    if findings and outcome.prediction:
-                        findings.add(outcome.prediction, outcome.event.paths)
+                    if stored and outcome.prediction:
+                        stored.add(outcome.prediction, outcome.event.paths, sensor)
                 except (SkyfuseError, OSError) as error:
                     terminal.warn(f"{title(outcome.event.inputs)} is not in the store: {error}")
                     status = 1
@@ -169,12 +169,15 @@ def _writer(out: Path, events: list["Event"]) -> "Writer | None":
     return None
 
 
-def _findings(store: Path, model: Path | None, terminal: Terminal) -> "Findings":
+def _stored_events(store: Path, model: Path | None, terminal: Terminal) -> "RecordingEvents":
+    from skyfuse.engine.loading import load
     from skyfuse.engine.model_file import SHIPPED
-    from skyfuse.site.findings import Findings
+    from skyfuse.site.events.recordings import RecordingEvents
 
     with blame("--store"):
-        return Findings(store, file_digest(model or SHIPPED), terminal.warn)
+        return RecordingEvents(
+            store, file_digest(path := model or SHIPPED), load(path).info, terminal.warn
+        )
 
 
 def _gather(paths: tuple[str, ...], together: bool, store: Path | None) -> list["Event"]:

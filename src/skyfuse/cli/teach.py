@@ -61,9 +61,9 @@ def teach(
     from skyfuse.output.staging import staging_folder
     from skyfuse.site.store.database import Database
     from skyfuse.site.store.models import Models
-    from skyfuse.site.teach.course import Course
-    from skyfuse.site.teach.material import from_folder, from_store, is_store
-    from skyfuse.site.teach.teaching import teach
+    from skyfuse.teach.fitter import Fitter, is_superseded
+    from skyfuse.teach.material import from_folder, from_store, is_store, of_events
+    from skyfuse.teach.teaching import teach
 
     with blame("--out"):
         if out.resolve() == SHIPPED.resolve():
@@ -73,10 +73,13 @@ def teach(
         out.parent.mkdir(parents=True, exist_ok=True)
     if is_store(path) and not model_path:
         with blame("PATH"):
-            model_path = Models(Database(path, create=False)).path()
+            model_path = Models(database := Database(path, create=False)).path()
+            if is_superseded(model_path, of_events(database)):
+                warn("Starting from the shipped model, whose network is newer.")
+                model_path = SHIPPED
     with blame("--model"):
-        course = Course(model_path or SHIPPED)
-    classes = list(course.start.info.classes)
+        fitter = Fitter(model_path or SHIPPED)
+    classes = list(fitter.start.info.classes)
     for name in new_classes:
         try:
             classes = list(dict.fromkeys([*classes, class_named(name, classes)]))
@@ -89,7 +92,7 @@ def teach(
                 if is_store(path)
                 else from_folder(path, classes, warn, predictions)
             )
-            verdict = teach(course, material, staging / "model.onnx", cores, warn)
+            verdict = teach(fitter, material, staging / "model.onnx", cores, warn)
             written = verdict.recommended or not (out.exists() and out.stat().st_size)
             if written:
                 with writing(out):

@@ -70,9 +70,9 @@ def watch(
 
     from skyfuse.read.decoding import limit_threads
     from skyfuse.site.alerts.receivers import receivers_of
-    from skyfuse.site.model_changes import starting_model
     from skyfuse.site.review.server import Page
-    from skyfuse.site.service import Service
+    from skyfuse.site.running.model_changes import starting_model
+    from skyfuse.site.running.service import Service
     from skyfuse.site.site_file import SiteFile, site_of
     from skyfuse.site.store.database import Database
 

@@ -13,7 +13,7 @@ TRACKS_A_RUN = 16
 
 class Graph:
     def __init__(self, content: bytes, threads: int = 1) -> None:
-        self._content, self._threads = content, threads
+        self.content, self._threads = content, threads
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
@@ -29,7 +29,7 @@ class Graph:
         self._idle = self._zeros(parts)
 
     def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, int]]:
-        return Graph, (self._content, self._threads)
+        return Graph, (self.content, self._threads)
 
     def metadata(self, key: str) -> str | None:
         return self._session.get_modelmeta().custom_metadata_map.get(key)

@@ -11,17 +11,16 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from skyfuse.engine.odds import IMPOSSIBLE, softmax
 from skyfuse.engine.traits import Lens
-from skyfuse.vocabulary import SENSORS, Kind
+from skyfuse.vocabulary import Kind
 
-EXEMPLARS_KEY, LESSON_KEY = "skyfuse_exemplars", "skyfuse_lesson"
+REPLAY_KEY, LESSON_KEY = "skyfuse_exemplars", "skyfuse_lesson"
 FLOOR = 0.02
 """A class that is favoured rises from at least here, however sure the network was against it."""
 _NEVER = 30.0
 
 
-class Exemplars(NamedTuple):
+class ReplayExamples(NamedTuple):
     """Rows that the network learnt from, with its own opinion of them."""
 
     centre: np.ndarray
@@ -50,11 +49,12 @@ class Head(NamedTuple):
     def lens(self) -> Lens:
         return Lens(self.centre, self.axes)
 
-    def shift(self, points: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        """Where no example is near, the logits stay as they are."""
+    def shift(self, points: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Where no example is near, the probabilities stay as they are."""
         shifts = nearness(points, self.centres, float(self.sharpness)) @ self.weights
         gains = np.exp(shifts.clip(-_NEVER, _NEVER), dtype=float)
-        return np.log(softmax(logits) * gains + FLOOR * (gains - 1).clip(0) + 1e-20)
+        odds = shares * gains + FLOOR * (gains - 1).clip(0) + 1e-20
+        return odds / odds.sum(axis=1, keepdims=True)
 
 
 Lesson = Mapping[Kind, Head]
@@ -65,25 +65,6 @@ def nearness(points: np.ndarray, centres: np.ndarray, sharpness: float) -> np.nd
     points, centres = points.astype(float), centres.astype(float)
     apart = np.square(points).sum(axis=1)[:, None] + np.square(centres).sum(axis=1)
     return np.exp(-sharpness * (apart - 2 * points @ centres.T).clip(0))
-
-
-def pooled(log_odds: np.ndarray, sensors: np.ndarray) -> np.ndarray:
-    """The rule that ends the network's fusion, for any number of flying classes.
-
-    From those of tokens [windows, tokens, classes] to those of windows.
-    """
-    odds = np.exp(log_odds.clip(-_NEVER, _NEVER), dtype=float)
-    belongs = sensors[..., None] == np.arange(len(SENSORS))
-    flying = odds.sum(axis=2, keepdims=True)
-    surest = (belongs * flying).max(axis=1)[..., None]
-    shares = belongs.transpose(0, 2, 1) @ (odds / flying * (flying / (1 + flying)).clip(1e-3) ** 4)
-    by_sensor = surest * shares / (shares.sum(axis=2, keepdims=True) + 1e-15) + 1e-13
-    return np.log(np.expm1(np.log1p(by_sensor).sum(axis=1)))
-
-
-def widened(logits: np.ndarray, added: int) -> np.ndarray:
-    """With classes that the network does not know."""
-    return np.pad(logits, [*[(0, 0)] * (logits.ndim - 1), (0, added)], constant_values=IMPOSSIBLE)
 
 
 def packed(records: Mapping[Kind, NamedTuple]) -> str:

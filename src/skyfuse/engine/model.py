@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -12,13 +13,12 @@ import numpy as np
 
 from skyfuse.engine.answer import Answer
 from skyfuse.engine.feed import feed
+from skyfuse.engine.loading import load
 from skyfuse.engine.masks import Polygons, masked
-from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED, read_model
+from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED
 from skyfuse.engine.monitor import Monitor
-from skyfuse.engine.odds import Scale
 from skyfuse.engine.results import Box, Note, Prediction, Progress, Rate, Track
-from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.updates import Reading, Sighting
+from skyfuse.engine.updates import Reading, Segment, Sighting
 from skyfuse.read import Block, Source, Video, from_array, open_recording
 from skyfuse.read.limits import MIN_DURATION_S, check_rate
 from skyfuse.sensors.common.front_end import Camera
@@ -31,7 +31,7 @@ class Model:
     """The shipped model, or the one at `path`. It can be reused, also from several threads."""
 
     def __init__(self, path: str | PathLike[str] | None = None, threads: int | None = None) -> None:
-        self.runtime = Runtime(*read_model(SHIPPED if path is None else Path(path)), threads or 1)
+        self.runtime = load(SHIPPED if path is None else Path(path), threads or 1)
         self.classes = self.runtime.info.classes
 
     def predict(
@@ -77,10 +77,9 @@ class Model:
         masks: Sequence[Polygons],
     ) -> Prediction:
         info, sensors = self.runtime.info, [source.sensor for _, source in sources]
-        calibration = info.calibration
+        decision = info.decision
         if min_confidence is not None:
-            thresholds = dict.fromkeys(sensors, max(min_confidence, LOWEST_THRESHOLD))
-            calibration = calibration.model_copy(update={"min_confidence": thresholds})
+            decision = decision.model_copy(update={"start": max(min_confidence, LOWEST_THRESHOLD)})
 
         def stream(position: int, source: Source) -> tuple[Iterator[Block], int]:
             def blocks() -> Iterator[Block]:
@@ -91,13 +90,13 @@ class Model:
             return blocks(), front_end.rate
 
         streams = [stream(*each) for each in sources]
-        monitor = Monitor(self.runtime, sensors, calibration, patience_s=math.inf)
+        monitor = Monitor(self.runtime, sensors, decision, patience_s=math.inf)
         for number, (position, source) in enumerate(sources):
             camera = info.features.front_end(source.sensor)
             if masks and isinstance(source, Video) and isinstance(camera, Camera):
                 placement, size = camera.placement(source), (source.width, source.height)
                 monitor.mask(number, partial(masked, masks[position], placement, size))
-        answer = Answer(sensors, Scale(self.classes, calibration.temperature), min_confidence or 0)
+        answer = Answer(sensors, self.classes, min_confidence or 0)
         done_s, total_s = 0.0, max(source.duration_s or 0 for _, source in sources) or None
         for update in feed(monitor, streams):
             answer.add([update])
@@ -107,7 +106,9 @@ class Model:
         if not done_s:
             raise RecordingError(f"too short to judge: {MIN_DURATION_S} s are needed")
         verdict, alone, duration_s = answer.verdict(), answer.alone(), round(monitor.now_s, 9)
-        tracks = [self._displayed(each, sources) for each in answer.tracks()]
+        ids = {each.track: number for number, each in enumerate(answer.tracks(), 1)}
+        tracks = [self._displayed(each, ids[each.track], sources) for each in answer.tracks()]
+        changes = [each._replace(segment=_renumbered(each.segment, ids)) for each in answer.ended]
         notes = dict.fromkeys(Note(n, text) for n, source in sources for text in source.notes)
         return Prediction(
             inputs=names,
@@ -115,24 +116,27 @@ class Model:
             duration_s=duration_s,
             label=verdict.label,
             probabilities=self._named(verdict.probabilities),
-            segments=verdict.segments,
-            tracks=sorted(tracks, key=lambda track: (track.boxes[0].time_s, -track.confidence)),
+            segments=[each.segment for each in changes],
+            tracks=tracks,
             alone={sensor: self._named(own) for sensor, own in alone.items()},
             timeline=answer.timeline(duration_s),
             rates=[Rate(n, s.rate, s.rate_origin, s.sensor) for n, s in sources if s.rate_origin],
             notes=list(notes),
+            changes=changes,
         )
 
-    def _displayed(self, track: Sighting, sources: Sequence[tuple[int, Source]]) -> Track:
+    def _displayed(
+        self, track: Sighting, number: int, sources: Sequence[tuple[int, Source]]
+    ) -> Track:
         position, video = sources[track.source]
         camera = self.runtime.info.features.front_end(video.sensor)
-        assert isinstance(video, Video) and isinstance(camera, Camera)
+        assert isinstance(video, Video) and isinstance(camera, Camera) and track.crop is not None
         boxes = camera.placement(video).displayed(track.boxes[:, 1:], video.width, video.height)
         timed = [Box(*box.tolist()) for box in np.hstack([track.boxes[:, :1], boxes])]
         earlier = sum(other == position for other, _ in sources[: track.source])
         crop = track.crop.astype(float)
         crop = ((crop - crop.min()) * 255 / max(np.ptp(crop), 1)).astype(np.uint8)
-        return Track(track.label, track.confidence, timed, position, crop, earlier)
+        return Track(track.label, track.confidence, timed, position, crop, earlier, number)
 
     def _named(self, probabilities: np.ndarray) -> dict[str, float]:
         return dict(zip(self.classes, probabilities.tolist(), strict=True))
@@ -141,6 +145,10 @@ class Model:
 def predict(*inputs: Input, model: str | PathLike[str] | None = None, **options: Any) -> Prediction:
     """Load a model and judge one recording or event. The options are those of `Model.predict`."""
     return Model(model).predict(*inputs, **options)
+
+
+def _renumbered(segment: Segment, ids: dict[int, int]) -> Segment:
+    return replace(segment, tracks=tuple(sorted(ids[n] for n in segment.tracks if n in ids)))
 
 
 def _open(recording: Input, sensor: Sensor | None, rate: float | None) -> list[Source]:

@@ -9,11 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from skyfuse.files import atomic
-from skyfuse.sensors.format1.settings import Format1Settings
 from skyfuse.sensors.front_ends import FeatureSettings
-from skyfuse.vocabulary import SENSORS, Sensor, Settings, SkyfuseError
+from skyfuse.vocabulary import Settings, SkyfuseError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SHIPPED = Path(__file__).parents[1] / "release" / "model.onnx"
 LARGEST_BYTES = 500_000_000
 INFO_KEY, CHECKSUM_KEY = "skyfuse", "skyfuse_sha256"
@@ -23,28 +22,34 @@ LOWEST_THRESHOLD = 0.5
 """Below this, background is likelier than all else together."""
 
 
-class Calibration(Settings):
-    temperature: Annotated[float, Field(gt=0)] = 1.0
-    min_confidence: dict[Sensor, Annotated[float, Field(ge=0, le=1)]] = Field(
-        default_factory=lambda: dict.fromkeys(SENSORS, LOWEST_THRESHOLD)
-    )
-    """Each sensor's threshold: how sure it must be that something flies."""
+class DecisionSettings(Settings):
+    start: Annotated[float, Field(gt=0, le=1)] = LOWEST_THRESHOLD
+    """The probability of flying at which a target starts. Training calibrates it."""
+    end: Annotated[float, Field(gt=0, le=LOWEST_THRESHOLD)] = 0.4
+    linger_s: Annotated[float, Field(ge=2, le=600)] = 6.0
+    """A target that has been below `end`, or unseen, for this long has gone."""
+    together_s: Annotated[float, Field(ge=0, le=600)] = 2.0
+    """Targets of one class that appear this soon after one another are one event."""
 
 
 class ModelInfo(Settings):
     format_version: int = FORMAT_VERSION
     classes: list[str]
-    features: FeatureSettings | Format1Settings
+    features: FeatureSettings
     """These choose the front ends, so a file is always fed as it was trained."""
-    calibration: Calibration = Calibration()
+    decision: DecisionSettings = DecisionSettings()
     trained_on: list[str]
     """The SHA-256 of each file and of its decoded content."""
     added: int = 0
     """How many of the classes, at their end, were taught and are unknown to the network."""
 
+    @property
+    def can_be_taught(self) -> bool:
+        return isinstance(self.features, FeatureSettings)
 
-def read_model(path: Path) -> tuple[bytes, ModelInfo]:
-    """The ONNX model and its description."""
+
+def read_model(path: Path) -> tuple[bytes, int, bytes]:
+    """The ONNX model, its format's version, and its description as JSON."""
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise SkyfuseError(f"{path} is too large to be a skyfuse model")
@@ -62,7 +67,11 @@ def read_model(path: Path) -> tuple[bytes, ModelInfo]:
             f"{path} has model format {version}, which is newer than this skyfuse can read "
             f"({FORMAT_VERSION}). Upgrade skyfuse."
         )
-    return content, ModelInfo.model_validate_json(text)
+    return content, version, text
+
+
+def classes_of(path: Path) -> list[str]:
+    return json.loads(read_model(path)[2])["classes"]
 
 
 def write_model(

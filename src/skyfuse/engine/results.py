@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skyfuse.engine.updates import Change, Segment
 from skyfuse.vocabulary import RateOrigin, Sensor
 
 Progress = Callable[[float, float | None], None]
@@ -23,16 +24,6 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Segment:
-    """A stretch of time in which something flies, with its likeliest class."""
-
-    start_s: float
-    end_s: float
-    label: str
-    confidence: float
-
-
-@dataclass(frozen=True)
 class Track:
     """One flying object, followed through one video."""
 
@@ -45,6 +36,8 @@ class Track:
     """A small grey picture of the object, uint8."""
     picture: int = 0
     """Which of that file's picture tracks, where it has several."""
+    id: int = 0
+    """It counts a prediction's tracks from 1."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +87,8 @@ class Prediction:
     timeline: Timeline = field(repr=False, compare=False)
     rates: list[Rate] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list, repr=False, compare=False)
+    """The engine's last word on each segment, from which a store's event is made."""
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `skyfuse predict --json` prints."""
@@ -109,11 +104,14 @@ class Prediction:
                     "end_s": round(segment.end_s, 3),
                     "label": segment.label,
                     "confidence": round(segment.confidence, 6),
+                    "count": segment.count,
+                    "tracks": list(segment.tracks),
                 }
                 for segment in self.segments
             ],
             "tracks": [
                 {
+                    "id": track.id,
                     "input": track.input,
                     "label": track.label,
                     "confidence": round(track.confidence, 6),

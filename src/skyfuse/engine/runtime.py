@@ -1,42 +1,33 @@
 """Runs a model file's graph: its encoders on rows, and its Transformer on their tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Self
 
 import numpy as np
 
 from skyfuse.engine.graph import Graph
-from skyfuse.engine.lesson import LESSON_KEY, Head, Lesson, pooled, unpacked, widened
+from skyfuse.engine.lesson import LESSON_KEY, Head, Lesson, unpacked
 from skyfuse.engine.model_file import ModelInfo
 from skyfuse.engine.odds import softmax
-from skyfuse.engine.traits import AXES, traits_of
+from skyfuse.engine.tokens import Tokens, measures_of
+from skyfuse.engine.traits import traits_of
 from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.windows import Span
 from skyfuse.sensors.front_ends import KINDS
 from skyfuse.sensors.video.records import PicturedTracks
-from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor, SkyfuseError
-
-CLEAR_DRONE, CLEARLY_FLIES = 0.9, 0.75
-"""Of being a drone if it flies, and of flying at all."""
-Tokens = tuple[Sensor, np.ndarray]
-"""What one recording gave in one window: [tokens, width]."""
+from skyfuse.vocabulary import BACKGROUND, Sensor, SkyfuseError
 
 
 class Runtime:
     """The graph says which inputs each encoder takes. Whatever else is offered is not fed."""
 
     def __init__(self, graph: bytes, info: ModelInfo, threads: int = 1) -> None:
-        self._graph, self.info = Graph(graph, threads), info
-        self._width = self._graph.shapes["tokens"][2]
+        self.graph, self.info = Graph(graph, threads), info
         self.flying = len(info.classes) - info.added - 1
         """How many flying classes the network itself knows."""
-        self.lesson: Lesson = unpacked(self.metadata(LESSON_KEY), Head)
-        self._inputs: dict[str, list[str]] = {}
-        for name, (axis, *_) in self._graph.shapes.items():
-            self._inputs.setdefault(axis.removesuffix("_rows"), []).append(name)
-
-    def metadata(self, key: str) -> str | None:
-        return self._graph.metadata(key)
+        self.background = info.classes.index(BACKGROUND)
+        self.lesson: Lesson = unpacked(self.graph.metadata(LESSON_KEY), Head)
 
     def under(self, lesson: Lesson, added: Sequence[str]) -> Self:
         """The same network with another lesson, and the classes that this adds."""
@@ -45,75 +36,63 @@ class Runtime:
         other.lesson = lesson
         return other
 
-    @property
-    def width(self) -> int:
-        """Under a lesson, a token starts with its row's point."""
-        return self._width + AXES * bool(self.lesson)
+    def encode(self, sensor: Sensor, windows: Sequence[tuple[Span, Rows]]) -> list[Tokens]:
+        """Of several windows at once, since a run costs as much as a few rows do."""
+        if not windows:
+            return []
+        kind, counts = KINDS[sensor], [len(rows) for _, rows in windows]
+        rows, encoded = windows[0][1].joined([rows for _, rows in windows]), np.zeros((0, 0))
+        points = None
+        if len(rows):
+            rows = self.graph.see(rows) if isinstance(rows, PicturedTracks) else rows
+            encoded = self._run_encoder(sensor, rows.arrays())
+            if kind in self.lesson:
+                points = self.lesson[kind].lens.points(traits_of(rows, encoded))
+        every = Tokens(
+            sensor,
+            windows[0][0],
+            getattr(rows, "track", np.zeros(len(rows))).astype(int),
+            self._log_odds(sensor, encoded, counts) if len(rows) else np.zeros((0, self.flying)),
+            measures_of(kind, rows),
+            points,
+            getattr(rows, "place", None),
+        )
+        ends = np.cumsum(counts).tolist()
+        return [
+            every.only(slice(end - len(own), end))._replace(span=span)
+            for end, (span, own) in zip(ends, windows, strict=True)
+        ]
 
-    def encode(self, sensor: Sensor, rows: Rows) -> np.ndarray:
-        """A token for each row."""
-        if not len(rows):
-            return np.zeros((0, self.width), np.float32)
-        if isinstance(rows, PicturedTracks):
-            rows = self._graph.see(rows)
-        kind, offered = KINDS[sensor], rows.arrays()
-        if unknown := [name for name in self._inputs[kind] if name not in offered]:
+    def shares(self, log_odds: np.ndarray) -> np.ndarray:
+        """From the network's log odds to a probability for each of `info.classes`."""
+        shares = np.zeros((len(log_odds), len(self.info.classes)))
+        shares[:, : self.flying + 1] = softmax(np.insert(log_odds, self.background, 0, axis=1))
+        return shares
+
+    def taught(self, tokens: Tokens) -> np.ndarray | None:
+        """The encoder's probabilities as the lesson corrects them, if one holds for the sensor."""
+        head = self.lesson.get(KINDS[tokens.sensor])
+        if not head or tokens.sensor not in head.sensors.tolist() or tokens.points is None:
+            return None
+        return head.shift(tokens.points, self.shares(tokens.log_odds))
+
+    def attend(self, tokens: np.ndarray, past: np.ndarray | None) -> list[np.ndarray]:
+        """The log odds of new tokens, and their states, which are a later call's `past`."""
+        if past is None:
+            past = np.zeros((0, self.graph.shapes["past"][1]), np.float32)
+        return self.graph.run(["log_odds", "states"], {"tokens": tokens, "past": past})
+
+    def _log_odds(self, sensor: Sensor, encoded: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+        """An encoder gives a description, and then these. `counts` are each window's rows."""
+        return encoded[:, -self.flying :]
+
+    def _run_encoder(self, sensor: Sensor, offered: Mapping[str, np.ndarray]) -> np.ndarray:
+        kind = KINDS[sensor]
+        names = [name for name, shape in self.graph.shapes.items() if shape[0] == f"{kind}_rows"]
+        if unknown := [name for name in names if name not in offered]:
             raise SkyfuseError(
                 f"the model takes {', '.join(unknown)} from {sensor}, which this skyfuse does not "
                 "measure. Upgrade skyfuse."
             )
-        feed = {name: np.asarray(offered[name], np.float32) for name in self._inputs[kind]}
-        (tokens,) = self._graph.run([f"{kind}_tokens"], feed)
-        if kind in self.lesson:
-            return np.hstack([self.lesson[kind].lens.points(traits_of(rows, tokens)), tokens])
-        return np.pad(tokens, [(0, 0), (self.width - self._width, 0)])
-
-    def fuse(self, windows: Sequence[Sequence[Tokens]]) -> tuple[np.ndarray, np.ndarray]:
-        """Logits of each window [windows, classes] and of its tokens [windows, tokens, classes]."""
-        tokens, sensors = pad_tokens(windows, self.width)
-        of_windows, of_tokens = self._attend(tokens, sensors)
-        if DRONE in self.info.classes:
-            # Birds beside a clear drone must not outvote it, so their camera is asked again.
-            shares, index = softmax(of_tokens), self.info.classes.index
-            flies = 1 - shares[..., index(BACKGROUND)]
-            is_drone = (shares[..., index(DRONE)] > CLEAR_DRONE * flies) & (flies > CLEARLY_FLIES)
-            same_sensor = sensors[:, :, None] == sensors[:, None]
-            rivals = (same_sensor & is_drone[:, None]).any(axis=2) & ~is_drone & (sensors >= 0)
-            if rivals.any():
-                of_windows, _ = self._attend(tokens, np.where(rivals, -1, sensors))
-        return of_windows, of_tokens
-
-    def _attend(self, tokens: np.ndarray, sensors: np.ndarray) -> list[np.ndarray]:
-        feed = {"tokens": tokens[..., -self._width :], "sensors": sensors}
-        background = self.info.classes.index(BACKGROUND)
-        of_windows, of_tokens = (
-            np.insert(each, background, 0, axis=-1)
-            for each in self._graph.run(["log_odds", "token_log_odds"], feed)
-        )
-        if not self.lesson:
-            return [of_windows, of_tokens]
-        of_windows, of_tokens = (widened(each, self.info.added) for each in (of_windows, of_tokens))
-        taught = np.zeros(len(tokens), bool)
-        for head in self.lesson.values():
-            own = np.isin(sensors, [SENSORS.index(sensor) for sensor in head.sensors])
-            if own.any():
-                shifted = head.shift(tokens[own][:, :AXES], of_tokens[own])
-                of_tokens[own] = shifted - shifted[:, [background]]
-                taught |= own.any(axis=1)
-        again = pooled(np.delete(of_tokens[taught], background, axis=2), sensors[taught])
-        of_windows[taught] = np.insert(again, background, 0, axis=1)
-        return [of_windows, of_tokens]
-
-
-def pad_tokens(windows: Sequence[Sequence[Tokens]], width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Tokens [windows, longest, width], and the index of each one's sensor: -1 for padding."""
-    longest = max(1, *(sum(len(rows) for _, rows in window) for window in windows))
-    tokens = np.zeros((len(windows), longest, width), np.float32)
-    sensors = np.full((len(windows), longest), -1, np.int64)
-    for index, window in enumerate(windows):
-        start = 0
-        for sensor, rows in window:
-            tokens[index, start : start + len(rows)] = rows
-            sensors[index, start : start + len(rows)] = SENSORS.index(sensor)
-            start += len(rows)
-    return tokens, sensors
+        feed = {name: np.asarray(offered[name], np.float32) for name in names}
+        return self.graph.run([f"{kind}_tokens"], feed)[0]

@@ -1,4 +1,4 @@
-"""Describes a row for teaching, as a point among others. This is part of model format 3."""
+"""Describes a row for teaching, as a point among others. This is part of the model format."""
 
 from typing import NamedTuple, Self
 
@@ -65,7 +65,7 @@ def _of_tracks(tracks: TrackInputs, description: np.ndarray, flies: np.ndarray) 
         (1, _root(tracks.likeness)),
         (0.7, _root(tracks.setting)),
         (1, np.hstack([np.log(np.square(each).mean(axis=1) + 1e-4) for each in changes])),
-        (0.7, np.hstack([tracks.size, tracks.evidence, tracks.company])),
+        (0.7, np.hstack([tracks.size, tracks.evidence, tracks.neighbours])),
         (0.3, np.tanh(flies / 4)),
     ]
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from skyfuse.labels.timed import Timed
 from skyfuse.read import Placement
-from skyfuse.sensors.video.proposals import overlaps
-from skyfuse.sensors.video.settings import FPS, KEYS
-from skyfuse.sensors.video.trails import KEY_S
+from skyfuse.sensors.video.detections import overlaps
+from skyfuse.sensors.video.settings import FPS, KEY_S, KEYS
 from skyfuse.vocabulary import BACKGROUND, UNSURE
 
 TOO_WIDE = 2.2

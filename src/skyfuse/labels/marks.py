@@ -49,7 +49,7 @@ class Marks:
     def timeline(self, label: str, video: Video | None) -> list[Span]:
         """Spans that lie over the recording's label, each over those before it.
 
-        A window takes the label at its middle, so one that touches a flyer is never background.
+        A window takes the label at its middle, so one that touches a target is never background.
         """
         said = [span._replace(label=span.label or label) for span in self.spans]
         quiet = [span for span in said if span.label in (BACKGROUND, UNSURE)]

@@ -67,7 +67,7 @@ def _is_of_a_sequence(rows: list[Row]) -> bool:
 
 
 def _naming_columns(rows: list[Row], name: Namer) -> list[str]:
-    """Users name this column themselves, so any in which a flyer is named follows the usual."""
+    """Users name this column themselves, so any in which a target is named follows the usual."""
 
     def flies(text: str) -> bool:
         try:

@@ -5,7 +5,7 @@ Boxes are rows of (time_s, x, y, w, h), in order of time.
 
 import numpy as np
 
-from skyfuse.sensors.video.trails import KEY_S
+from skyfuse.sensors.video.settings import KEY_S
 
 
 def longest_step_s(usual_s: np.ndarray | float = KEY_S) -> np.ndarray | float:

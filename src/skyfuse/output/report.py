@@ -21,7 +21,7 @@ from skyfuse.vocabulary import DRONE
 MAX_SEGMENTS = 12
 MAX_TRACKS = 8
 
-Finding = TypeVar("Finding", Segment, Track)
+Found = TypeVar("Found", Segment, Track)
 
 
 class Report:
@@ -89,7 +89,7 @@ class Report:
             yield from file
 
 
-def _foremost(findings: Sequence[Finding], limit: int) -> list[tuple[int, Finding]]:
+def _foremost(findings: Sequence[Found], limit: int) -> list[tuple[int, Found]]:
     """Drones, then the most confident; in their own order, with their numbers from 1."""
     ranked = sorted(
         enumerate(findings, 1), key=lambda item: (item[1].label != DRONE, -item[1].confidence)

@@ -48,7 +48,8 @@ def table_rows(outcome: "Outcome") -> list[str]:
     rows = [(prediction.label, confidence, clock(prediction.duration_s), sensors, name)]
     for segment in prediction.segments:
         span = f"{clock(segment.start_s)} - {clock(segment.end_s)}"
-        rows.append((f"  {segment.label}", segment.confidence, span, "", "  segment"))
+        name = "  segment" + f" of {segment.count} targets" * (segment.count > 1)
+        rows.append((f"  {segment.label}", segment.confidence, span, "", name))
     for number, track in enumerate(prediction.tracks, 1):
         span = f"{clock(track.boxes[0].time_s)} - {clock(track.boxes[-1].time_s)}"
         name = f"  track {number}{owner(prediction, track.input)}"

@@ -17,7 +17,7 @@ TICK_STEPS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800
 
 
 def segment_paths(prediction: Prediction) -> dict[str, str]:
-    """A path for each class, with the drone's last so that nothing covers it."""
+    """A path for each class, tallest first. Classes that overlap share the lane's height."""
     covered: dict[str, np.ndarray] = {}
     bars_per_s = MAX_BARS / prediction.duration_s
     for segment in sorted(prediction.segments, key=lambda segment: segment.label == DRONE):
@@ -25,7 +25,9 @@ def segment_paths(prediction: Prediction) -> dict[str, str]:
         last = max(round(segment.end_s * bars_per_s), first + 1)
         covered.setdefault(segment.label, np.zeros(MAX_BARS))[first:last] = 1
     edges = np.linspace(0, 1, MAX_BARS + 1)
-    return {label: _steps(edges, heights) for label, heights in covered.items()}
+    tops = np.cumsum([np.zeros(MAX_BARS), *reversed(covered.values())], axis=0)[:0:-1]
+    shares = zip(covered.items(), tops / np.maximum(tops[:1], 1), strict=True)
+    return {label: _steps(edges, top * own) for (label, own), top in shares}
 
 
 def probability_paths(prediction: Prediction, windows: np.ndarray) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -11,6 +11,7 @@ from skyfuse.vocabulary import BACKGROUND, Settings, SkyfuseError
 
 Steps = Annotated[int, Field(ge=0, le=10_000_000)]
 Rate = Annotated[float, Field(gt=0, le=1)]
+Attended = Literal["time", "neighbours", "sensors"]
 
 
 class IngestSettings(Settings):
@@ -30,8 +31,8 @@ class ReplicateSettings(Settings):
 
 
 class FuseSettings(Settings):
-    for_training: Annotated[int, Field(ge=0, le=1_000_000)] = 2500
     for_scoring: Annotated[int, Field(ge=0, le=10_000)] = 50
+    long_scenes: Annotated[int, Field(ge=0, le=100_000)] = 300
 
 
 class SplitSettings(Settings):
@@ -64,11 +65,11 @@ class ComposeSettings(Settings):
 
 
 class StepSettings(Settings):
-    detector: Steps = 1000
+    objectness: Steps = 1000
     track: Steps = 900
     sound: Steps = 300
     radar: Steps = 400
-    fusion: Steps = 300
+    fusion: Steps = 1000
 
 
 class EncoderSettings(Settings):
@@ -86,6 +87,17 @@ class TrainSettings(Settings):
     learning_rate: Rate = 4e-3
     augment: bool = True
     motion: bool = True
+    attends: list[Attended] = Field(default_factory=lambda: list(get_args(Attended)))
+
+
+class DecideSettings(Settings):
+    """The first three go into the model file as they are. The costs choose its threshold."""
+
+    end: Annotated[float, Field(gt=0, le=0.5)] = 0.4
+    linger_s: Annotated[float, Field(ge=2, le=600)] = 6
+    together_s: Annotated[float, Field(ge=0, le=600)] = 2
+    false_alarm: Annotated[float, Field(gt=0, le=1000)] = 1
+    false_drone: Annotated[float, Field(gt=0, le=1000)] = 3
 
 
 class EvaluateSettings(Settings):
@@ -144,6 +156,7 @@ class Params(BaseParams):
     fuse: FuseSettings
     split: SplitSettings
     train: TrainSettings
+    decide: DecideSettings
     robustness: RobustnessSettings
 
     @field_validator("train")

@@ -5,9 +5,10 @@ from skyfuse.read.folders import find_recordings
 from skyfuse.read.radar import Radar
 from skyfuse.read.recording import Source, from_array, open_as_one, open_recording
 from skyfuse.read.sound import Sound
-from skyfuse.read.video import Placement, Video
+from skyfuse.read.video import UNMOVED, Placement, Video
 
 __all__ = [
+    "UNMOVED",
     "Block",
     "Placement",
     "Radar",

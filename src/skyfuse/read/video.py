@@ -41,6 +41,9 @@ class Placement(NamedTuple):
         return np.hstack([first, np.maximum(np.minimum(last, (width, height)) - first, 1)])
 
 
+UNMOVED = Placement(0, 0, 1, 1)
+
+
 class Video(ABC):
     """`width` and `height` are as displayed: upright, with square pixels and any bars."""
 

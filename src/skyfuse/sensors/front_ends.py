@@ -14,6 +14,8 @@ FRONT_ENDS: dict[Sensor, type[FrontEnd]] = {
     "radar": RadarFrontEnd,
 }
 KINDS: dict[Sensor, Kind] = {sensor: each.kind for sensor, each in FRONT_ENDS.items()}
+SENSOR_OF = {kind: sensor for sensor, kind in KINDS.items()}
+"""One that gives each kind of row."""
 INPUTS = {each.kind: each.inputs for each in FRONT_ENDS.values()}
 
 
@@ -30,4 +32,4 @@ class FeatureSettings(Settings):
             return SoundFrontEnd(self.audio)
         if sensor == "radar":
             return RadarFrontEnd(self.radar)
-        return CameraFrontEnd(self.camera)
+        return CameraFrontEnd(self.camera, daylight=sensor == "visible")

@@ -1,7 +1,7 @@
 """The backbone, which describes a track's pictures. It is the same in every fold's model.
 
 Its layers are those of MobileNetV4-Conv-S (Qin et al. 2024), twice over a common trunk. One copy
-keeps its pretrained weights, and knows roads, trees and cars. The other is tuned on drawn flyers.
+keeps its pretrained weights, and knows roads, trees and cars. The other is tuned on drawn targets.
 """
 
 import copy

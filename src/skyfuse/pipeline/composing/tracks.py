@@ -10,7 +10,7 @@ import pandas as pd
 from skyfuse.labels.following import follow, without_parts
 from skyfuse.pipeline.composing.backdrops import Backdrop
 from skyfuse.pipeline.corpus.store import StoreWriter, compact
-from skyfuse.pipeline.simulate.pictures.sprites import FLYERS
+from skyfuse.pipeline.simulate.pictures.sprites import TARGETS
 from skyfuse.pipeline.simulate.scenes.composition import compose, drawn_backdrop
 from skyfuse.pipeline.simulate.scenes.flights import Flight
 from skyfuse.pipeline.workers import each_result
@@ -38,8 +38,8 @@ def compose_tracks(
     jobs = -(-scenes // SCENES_A_JOB)
     real = round(jobs * (1 - DRAWN_SHARE)) if backdrops else 0
     chosen = [backdrops[n % len(backdrops)] if n < real else Backdrop() for n in range(jobs)]
-    flyers = [name for name in FLYERS if name in classes]
-    job = partial(_compose, flyers, settings, seed)
+    targets = [name for name in TARGETS if name in classes]
+    job = partial(_compose, targets, settings, seed)
     done = each_result("Composing", job, list(enumerate(chosen)))
     with StoreWriter(out) as store:
         lines = []
@@ -50,7 +50,7 @@ def compose_tracks(
 
 
 def _compose(
-    flyers: list[str],
+    targets: list[str],
     settings: CameraSettings,
     seed: int,
     job: tuple[int, Backdrop],
@@ -61,7 +61,7 @@ def _compose(
     settings = settings.model_copy(update={"tracks": TRACKS_A_SCENE})
     labels, rows = [], []
     for _ in range(SCENES_A_JOB):
-        frames, flights = compose(*(real or drawn_backdrop(rng)), flyers, rng)
+        frames, flights = compose(*(real or drawn_backdrop(rng)), targets, rng)
         camera = CameraFrontEnd(settings)
         found = label_tracks(tracks := camera.describe(frames), flights)
         labels += found[found != UNSURE].tolist()
@@ -70,7 +70,7 @@ def _compose(
 
 
 def label_tracks(tracks: TrackFeatures, flights: Sequence[Flight]) -> np.ndarray:
-    """By the rule for annotated clips, with a box around each flyer."""
+    """By the rule for annotated clips, with a box around each target."""
     if flights and flights[0].trail:
         return np.array([_on_a_trail(own, flights[0]) for own in tracks.boxes], object)
     lines = [

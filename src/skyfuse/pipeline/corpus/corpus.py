@@ -13,13 +13,13 @@ from skyfuse.pipeline.corpus.store import WHOLE
 from skyfuse.pipeline.corpus.tables import read_table
 from skyfuse.vocabulary import BACKGROUND, Sensor
 
-SINGLE, DECLARED, TRAINING = "single", "declared", "training"
+SINGLE, DECLARED = "single", "declared"
 FUSED, QUIET_SOUND, QUIET_SKY = SCORED_ONLY = "fused", "quiet_sound", "quiet_sky"
 """The kinds of event."""
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 RELEASE = "release"
 INNER = "inner"
-"""Starts the name of a model that serves only to calibrate a fold's model without that fold."""
+"""Starts the name of a model that serves only to teach and calibrate a fold's Transformer."""
 SIMULATED = -1
 """In place of a recording or a fold."""
 EVENT_WINDOWS, EVENT_TRACKS = 5, 4
@@ -51,6 +51,11 @@ class Corpus:
         return self.splits.model.unique().tolist()
 
     @property
+    def whole_models(self) -> list[str]:
+        """Those with a Transformer. The largest, which takes longest, comes first."""
+        return sorted((name for name in self.models if not name.startswith(INNER)), reverse=True)
+
+    @property
     def tested_models(self) -> list[str]:
         return [model for model in self.models if not model.startswith((RELEASE, INNER))]
 
@@ -62,6 +67,13 @@ class Corpus:
     def recordings(self, model: str, *parts: str) -> list[int]:
         """The recordings in some parts of a model's split, each once."""
         return sorted({r for part in parts for r in self.members(model, part, SINGLE).recording})
+
+    def unseen_by(self, model: str) -> dict[str, list[int]]:
+        """Other models, each with those of this one's recordings that it never saw."""
+        own, folds = self.recordings(model, TRAIN, VALIDATION), sorted(set(self.manifest.fold))
+        tested = set(self.manifest.fold[self.recordings(model, TEST)])
+        others = self.tested_models if model == RELEASE else inner_models(folds, *tested)
+        return {name: sorted({*self.recordings(name, TEST)} & {*own}) for name in others}
 
     def simulated_for(self, model: str, rows: pd.DataFrame) -> pd.Series:
         """The labels of the simulated rows that have no real backdrop, or one of this model's."""

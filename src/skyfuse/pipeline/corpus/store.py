@@ -22,12 +22,14 @@ from skyfuse.vocabulary import Kind
 
 Record = TypeVar("Record", bound=Rows)
 WHOLE, EMPTY, DEGRADED, FARTHER = "whole", "empty", "degraded", "farther"
-"""Views of a clip: as it is, cropped to a region with no target, in bad conditions, or shrunk."""
+CLUTTERED = "cluttered"
+"""Views of a clip: as it is, cropped to a region with no target, in bad conditions, shrunk, or
+behind snow, moths or marks."""
 GROUPS: dict[str, Kind] = {"camera": "track", "audio": "sound", "radar": "radar"}
 """Sensors that share a front end and an encoder share their stages and their stores."""
 SUMMARY = "summary"
 ROWS, RECALL = "rows.csv", "recall.csv"
-"""Tables in a store: the label of each row in a main window, and the recall in each boxed clip."""
+"""Tables in a store: the label of each row, and the recall in each boxed clip."""
 QUANTILES = 1024
 BACKDROP_SIZE = (16, 8)
 
@@ -43,7 +45,8 @@ class Summary(Rows):
 
 def compact(rows: Rows) -> dict[str, np.ndarray]:
     """Inputs as they are stored. Pictures hold whole grey levels."""
-    return {n: a.astype(np.uint8 if n == "pictures" else np.float16) for n, a in vars(rows).items()}
+    exact = {"pictures": np.uint8, "track": np.int32, "place": np.float32, "life": np.float32}
+    return {name: array.astype(exact.get(name, np.float16)) for name, array in vars(rows).items()}
 
 
 def span_of(window: Any) -> Span:
@@ -118,24 +121,15 @@ class Store:
         """Its recordings, and a row for each."""
         return self.windows.recording.unique(), self.rows(SUMMARY, Summary)
 
-    def owners(self, with_bridging: bool = False) -> pd.DataFrame:
-        """By the number of each row in a main window: that window's number, recording and view."""
-        windows = self.windows
-        rows = windows.loc[windows.index.repeat(windows.rows.astype(int))]
-        rows = rows.reset_index(names="window")
-        return rows.loc[
-            ~rows.bridging.astype(bool) | with_bridging, ["window", "recording", "view"]
-        ]
+    def owners(self) -> pd.DataFrame:
+        """By the number of each row: its window's number, recording and view."""
+        rows = self.windows.loc[self.windows.index.repeat(self.windows.rows.astype(int))]
+        return rows.reset_index(names="window")[["window", "recording", "view"]]
 
-    def windows_of(self, recording: int, view: str, with_bridging: bool = False) -> np.ndarray:
+    def windows_of(self, recording: int, view: str) -> np.ndarray:
         """The numbers of a view's windows, in time order."""
-        numbers = self._places.get((recording, view), np.zeros(0, int))
-        return numbers if with_bridging else numbers[~self._bridging[numbers]]
+        return self._places.get((recording, view), np.zeros(0, int))
 
     @cached_property
     def _places(self) -> dict[Any, np.ndarray]:
         return self.windows.groupby(["recording", "view"]).indices
-
-    @cached_property
-    def _bridging(self) -> np.ndarray:
-        return self.windows.bridging.to_numpy()

@@ -12,7 +12,8 @@ from skyfuse.pipeline.corpus.tables import write_table
 from skyfuse.vocabulary import DRONE
 
 PRODUCT, ALONE, SUBSET = "product", "alone", "subset"
-UNINFORMATIVE, STATIC, UNTRAINED = "uninformative", "static", "untrained"
+UNINFORMATIVE, STATIC, LONG, TRACKED = "uninformative", "static", "long", "tracked"
+BESIDE, FAINT, NO_DRONE = "beside", "faint", "no_drone"
 """Kinds of row beside those of events: the controls that the events' figures are set against."""
 Row = dict[str, Any]
 

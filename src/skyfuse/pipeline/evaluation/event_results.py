@@ -7,11 +7,14 @@ from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.corpus.store import EMPTY
 from skyfuse.pipeline.evaluation.answers import (
     ALONE,
+    BESIDE,
+    FAINT,
+    NO_DRONE,
     PRODUCT,
     STATIC,
     SUBSET,
+    TRACKED,
     UNINFORMATIVE,
-    UNTRAINED,
 )
 from skyfuse.pipeline.evaluation.figures import (
     Figures,
@@ -20,9 +23,10 @@ from skyfuse.pipeline.evaluation.figures import (
     false_alarms,
     false_drone_segments,
     grouped,
-    paired_gains,
     summary,
 )
+from skyfuse.pipeline.evaluation.tracking import idf1
+from skyfuse.pipeline.evaluation.transformer import gains_over
 from skyfuse.vocabulary import BACKGROUND
 
 COMPOSED = (
@@ -66,28 +70,17 @@ def event_figures(table: pd.DataFrame, classes: list[str], resamples: int) -> Fi
         | {sensor: false_drone_segments(rows) for sensor, rows in quiet.groupby("sensor")},
     }
     noticed = of[SINGLE][(of[SINGLE].label != BACKGROUND) & (of[SINGLE].segments > 0)]
-    figures["announced_within_4_s"] = {
-        sensor: counted(rows.announced_s <= 4) for sensor, rows in noticed.groupby("sensor")
+    figures["announced_within_2_s"] = {
+        sensor: counted(rows.announced_s <= 2) for sensor, rows in noticed.groupby("sensor")
     }
-    figures["transformer"] = _transformer_figures(of, classes, resamples)
-    return figures
-
-
-def _transformer_figures(
-    of: dict[str, pd.DataFrame], classes: list[str], resamples: int
-) -> Figures:
-    """Before is the odds rule on the encoders' own evidence, at the same thresholds."""
-    plain, trained = of[f"{UNTRAINED}_{SINGLE}"], of[SINGLE]
-    figures = paired_gains(plain, trained, classes, resamples)
-    figures["by_sensor"] = {
-        sensor: paired_gains(plain[plain.sensor == sensor], rows, classes, resamples)["macro_f1"]
-        for sensor, rows in trained.groupby("sensor")
+    figures["pairs"] = {"events": "composed"} | {
+        kind: {column: counted(of[kind][column]) for column in ("together", "alone")}
+        for kind in (BESIDE, FAINT, NO_DRONE)
+        if kind in of
     }
-    for name, kind, measure, key in (
-        ("composed_macro_f1", FUSED, summary, "macro_f1"),
-        ("empty_sky_false_alarm_rate", EMPTY, false_alarms, "false_alarm_rate"),
-    ):
-        if kind in of:
-            before, after = (measure(of[each])[key] for each in (f"{UNTRAINED}_{kind}", kind))
-            figures[name] = {"before": before, "after": after, "gain": after - before}
+    if TRACKED in of:
+        by_sensor = {sensor: idf1(rows) for sensor, rows in of[TRACKED].groupby("sensor")}
+        figures["tracking"] = idf1(of[TRACKED]) | {"by_sensor": by_sensor}
+    others = [kind.removesuffix(f"_{SINGLE}") for kind in of if kind.endswith(f"_{SINGLE}")]
+    figures["transformer"] = {name: gains_over(name, of, classes, resamples) for name in others}
     return figures

@@ -25,10 +25,10 @@ def field_headline(table: pd.DataFrame) -> dict[str, Figures]:
 
 
 def _figures(table: pd.DataFrame) -> Figures:
-    flyers = table[table.label != BACKGROUND]
-    others, right = flyers[flyers.label != DRONE], table.answer == table.label
+    targets = table[table.label != BACKGROUND]
+    others, right = targets[targets.label != DRONE], table.answer == table.label
     return alarms(table) | {
-        "flyers_named": counted(flyers.answer == flyers.label),
+        "flyers_named": counted(targets.answer == targets.label),
         "other_flyers_called_drones": counted(others.answer == DRONE),
         "calibration": {
             "error": calibration_error(table),

@@ -16,7 +16,7 @@ DETAILS = ["name", "origin", "sensor", "scene", "fold", "distance", "simulated"]
 def pooled_figures(table: pd.DataFrame, corpus: Corpus, cameras: Store, resamples: int) -> Figures:
     figures = recording_figures(table, corpus.classes, resamples)
     figures |= event_figures(table, corpus.classes, resamples)
-    figures["finder"] = _recall_figures(cameras.table(RECALL), corpus.manifest)
+    figures["detector"] = _recall_figures(cameras.table(RECALL), corpus.manifest)
     clips, summary = cameras.summary()
     backdrops = pd.DataFrame(summary.backdrop, clips)
     figures["backdrop_control"] = backdrop_control(without_outside(corpus.manifest), backdrops)

@@ -27,6 +27,8 @@ SHARED_CODE = (
     "pipeline/extraction/extracted.py",
     "pipeline/corpus/store.py",
     "pipeline/simulate/conditions.py",
+    "pipeline/simulate/pictures/scenery.py",
+    "pipeline/simulate/scenes/nuisances.py",
 )
 
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from skyfuse.files import atomic
 from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, QUANTILES, SUMMARY, StoreWriter, Summary
-from skyfuse.read import Placement
+from skyfuse.read import UNMOVED, Placement
 from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.common.windows import Span
 
-UNMOVED = Placement(0, 0, 1, 1)
 WINDOW_COLUMNS = ["recording", "view", "row", "rows", *Span._fields, *Placement._fields]
 
 

@@ -1,6 +1,6 @@
 """Joins annotation boxes to tracks, to say which are targets and which are clutter.
 
-Only training and scoring do this. The finder and the network never see a box.
+Only training and scoring do this. The detector and the network never see a box.
 """
 
 from typing import NamedTuple
@@ -33,7 +33,7 @@ def track_truth(features: Store, labels: pd.DataFrame) -> Truth:
     if not count:
         return truth
     found = np.array(features.rows("track", TrackFeatures).boxes)
-    windows = features.windows.query("rows > 0 and not bridging")
+    windows = features.windows.query("rows > 0")
     boxed = boxes_by_recording(labels)
     for recording, own in windows[windows.recording.isin(boxed)].groupby("recording"):
         rows = boxed[recording]

@@ -3,18 +3,21 @@
 import cv2
 import numpy as np
 
-from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, DEGRADED, EMPTY, FARTHER, WHOLE
+from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, CLUTTERED, DEGRADED, EMPTY, FARTHER, WHOLE
 from skyfuse.pipeline.extraction.empty import Region
 from skyfuse.pipeline.extraction.extracted import Extracted, thinned
 from skyfuse.pipeline.simulate.conditions import CONDITIONS, farther
-from skyfuse.read import Source, Video
+from skyfuse.pipeline.simulate.scenes import nuisances
+from skyfuse.read import UNMOVED, Block, Placement, Source, Video
 from skyfuse.sensors.common.front_end import FrontEnd
 from skyfuse.sensors.common.spectra import power_frames
-from skyfuse.sensors.common.windows import windows
+from skyfuse.sensors.common.windows import WINDOW_S, Span, Window, windows
 from skyfuse.sensors.video.front_end import CameraFrontEnd
 
 SEVERITY = (0.5, 1.4)
 FARTHER_SCALE = (0.35, 0.7)
+CLUTTER = (nuisances.snow, nuisances.moths, nuisances.bad_pixels, nuisances.smudges)
+CLUTTERED_WINDOWS, CLUTTERED_PX = 3, 512
 
 
 def extract_views(
@@ -45,28 +48,43 @@ def _levels_db(power: np.ndarray) -> np.ndarray:
 def _video(
     video: Video, camera: CameraFrontEnd, empty: Region | None, rng: np.random.Generator
 ) -> Extracted:
-    """The views that are scored have every window, and those for training only the main ones."""
+    """Each view is a stream with tracks of its own. Some have only main windows, to save time."""
     extracted = Extracted(camera.kind)
     raw: list[np.ndarray] = []
     processed, backdrops = [], []
     conditions = [list(CONDITIONS.values())[index] for index in rng.permutation(len(CONDITIONS))]
     near, scale = camera.placement(video), rng.uniform(*FARTHER_SCALE)
-    far = near._replace(scale_x=near.scale_x / scale, scale_y=near.scale_y / scale)
+    views = {view: camera.afresh() for view in (EMPTY, FARTHER, DEGRADED)}
+    opening: list[np.ndarray] = []
+
+    def add(view: str, span: Span, frames: np.ndarray, placement: Placement = UNMOVED) -> None:
+        extracted.add(view, span, views[view].measure(Window(span, [frames])), placement)
 
     for window in windows(camera.read(video), camera.rate):
         span, frames, index = window.span, window.signal(), len(raw)
-        extracted.add(WHOLE, span, tracks := camera.describe(frames), near)
+        extracted.add(WHOLE, span, tracks := camera.measure(window), near)
         if empty and (part := empty.of(frames, near)) is not None:
-            extracted.add(EMPTY, span, camera.describe(np.ascontiguousarray(part)))
+            add(EMPTY, span, np.ascontiguousarray(part))
         if span.bridging:
             continue
         processed += [thinned(crops, 512) / 255 for crops in tracks.crops]
         raw.append(thinned(frames) / 255)
         backdrops.append(cv2.resize(frames[0], BACKDROP_SIZE, interpolation=cv2.INTER_AREA))
-        extracted.add(FARTHER, span, camera.describe(farther(frames, scale)), far)
+        add(FARTHER, span, farther(frames, scale), _shrunk(near, scale))
+        if index < CLUTTERED_WINDOWS and span.first_s == index * WINDOW_S:
+            share = CLUTTERED_PX / min(frames.shape[1:])
+            opening.append(farther(frames, share) if share < 1 else frames)
         if index % 3 == 1:
             condition = conditions[index // 3 % len(conditions)]
-            degraded = condition(frames, rng.uniform(*SEVERITY), rng)
-            extracted.add(DEGRADED, span, camera.describe(degraded), near)
+            add(DEGRADED, span, condition(frames, rng.uniform(*SEVERITY), rng), near)
+    if len({each.shape[1:] for each in opening}) == 1:
+        CLUTTER[rng.integers(len(CLUTTER))](frames := np.concatenate(opening), rng)
+        behind, placement = camera.afresh(), _shrunk(near, min(share, 1))
+        for window in windows([Block(0, frames)], camera.rate):
+            extracted.add(CLUTTERED, window.span, behind.measure(window), placement)
     extracted.summarise(raw, processed, backdrops)
     return extracted
+
+
+def _shrunk(placement: Placement, scale: float) -> Placement:
+    return placement._replace(scale_x=placement.scale_x / scale, scale_y=placement.scale_y / scale)

@@ -1,71 +1,132 @@
-"""The multimodal Transformer: it attends over the tokens of all sensors in a window."""
+"""The causal Transformer. It says for each token of a sky what it is.
+
+It treats all classes alike: it learns how far to believe a token, and which others speak of the
+same thing. Given the classes by name, it learns which of them the encoders confuse at its few
+training sites, and then makes that mistake in reverse.
+"""
+
+from collections.abc import Collection
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import logsigmoid, softplus
 
-from skyfuse.pipeline.learning.layers import NEVER, WIDTH
-from skyfuse.sensors.front_ends import INPUTS, KINDS
-from skyfuse.vocabulary import SENSORS
+from skyfuse.engine import tokens as columns
+from skyfuse.engine.odds import DOUBT
+from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, SOURCE, TIME, TRACK
+from skyfuse.pipeline.learning.layers import NEVER
 
-HEADS = 4
+WIDTH, LAYERS = 48, 2
+HEADS = ("time", "time", "neighbours", "sensors")
+"""What each attends over: the token's own track, its source's others, and the other sources."""
+UNSEEN = -1e4
+BELIEVED = (-12.0, 4.5)
+"""The bounds on log odds. Higher ones are too rare to learn from, and might come out as less."""
+RECENT_S = 4.5
+"""Of other tracks, only the latest tokens are attended to. They have summed up their own past."""
 
 
 class Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.project = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
-        self.merge = nn.Linear(WIDTH, WIDTH)
+        self.norm, self.merge = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.query, self.key, self.value = (nn.Linear(WIDTH, WIDTH) for _ in range(3))
+        self.fading, self.liking = nn.Linear(WIDTH, len(HEADS)), nn.Linear(WIDTH, len(HEADS))
+        self.agreement = nn.Linear(len(HEADS), WIDTH)
         self.think = nn.Sequential(
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.GELU(), nn.Linear(2 * WIDTH, WIDTH)
         )
 
-    def forward(self, x: Tensor, present: Tensor) -> Tensor:
-        heads = self.project(x).view(-1, x.shape[1], 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
-        query, key, value = heads.split(HEADS, dim=1)  # [windows, heads, tokens, width / heads]
-        affinity = query @ key.transpose(2, 3) * (WIDTH // HEADS) ** -0.5
-        attention = affinity.masked_fill(~present[:, None, None], -1e4).softmax(dim=-1)
-        x = x + self.merge((attention @ value).transpose(1, 2).reshape(-1, x.shape[1], WIDTH))
-        return x + self.think(x)
+    def forward(
+        self, x: Tensor, every: Tensor, bias: Tensor, late_s: Tensor, alike: Tensor
+    ) -> list[Tensor]:
+        """`x` attends to `every`. Also returns the attention [scenes, heads, new, every]."""
+
+        def by_head(values: Tensor) -> Tensor:
+            return values.reshape(len(x), -1, len(HEADS), WIDTH // len(HEADS)).transpose(1, 2)
+
+        new, every = self.norm(x), self.norm(every)
+        query = by_head(self.query(new)) * (WIDTH // len(HEADS)) ** -0.5
+        fading = softplus(self.fading(new) - 2).transpose(1, 2)[..., None]
+        affinity = query @ by_head(self.key(every)).transpose(2, 3) + bias - fading * late_s
+        affinity = affinity + self.liking(new).transpose(1, 2)[..., None] * alike
+        # All heads but the first may attend to nothing. So they can tell one token from many.
+        nothing = torch.zeros_like(fading) + x.new_tensor([UNSEEN / 2, 0, 0, 0])[:, None, None]
+        attention = torch.cat([affinity, nothing], dim=3).softmax(dim=3)[..., :-1]
+        found = (attention @ by_head(self.value(every))).transpose(1, 2).flatten(2)
+        x = x + self.merge(found) + self.agreement((attention * alike).sum(dim=3).transpose(1, 2))
+        return [x + self.think(x), attention]
 
 
 class Fusion(nn.Module):
-    def __init__(self, flying: int) -> None:
+    def __init__(self, flying: int, attends: Collection[str] = HEADS) -> None:
         super().__init__()
-        self.read = nn.Linear(WIDTH, WIDTH)
-        self.weigh = nn.Linear(flying, WIDTH, bias=False)
-        self.sensor = nn.Linear(len(INPUTS), WIDTH, bias=False)
-        self.blocks = nn.ModuleList([Block(), Block()])
-        self.revise = nn.Linear(WIDTH, flying)
-        # Untrained, it leaves each token's own evidence as it is.
+        self.flying, self.attends = flying, attends
+        self.state = ADDRESS + 1 + flying + LAYERS * WIDTH
+        inputs = self._inputs(torch.zeros(1, 1 + flying), torch.zeros(1, columns.MEASURES))
+        self.read = nn.Sequential(
+            nn.Linear(inputs.shape[1], WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH)
+        )
+        self.blocks = nn.ModuleList(Block() for _ in range(LAYERS))
+        self.revise = nn.Linear(WIDTH, 5)
+        # Untrained, it gives a mean of each track's own evidence.
         nn.init.zeros_(self.revise.weight)
         nn.init.zeros_(self.revise.bias)
 
-    def forward(self, tokens: Tensor, sensors: Tensor) -> tuple[Tensor, Tensor]:
-        """Log odds against background: of each window, and of each token after attention.
+    def forward(self, tokens: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
+        """Of one sky: the new tokens' log odds against background, and their states."""
+        log_odds, states = self.in_batches(tokens[None], past[None])
+        return log_odds[0], states[0]
 
-        `sensors` [windows, tokens] holds each token's index in SENSORS, or -1 for padding.
-        """
-        description, evidence = tokens[..., :WIDTH], tokens[..., WIDTH:]
-        belongs = sensors[..., None] == torch.arange(len(SENSORS), device=sensors.device)
-        x = self.read(description) + self.weigh(torch.tanh(evidence / 4))
-        # Both cameras are one to it, so that nothing hangs on telling them apart.
-        kinds = [[float(KINDS[each] == kind) for kind in INPUTS] for each in SENSORS]
-        x = x + self.sensor(belongs.float() @ torch.tensor(kinds, device=x.device))
-        for block in self.blocks:
-            x = block(x, sensors >= 0)
-        evidence = evidence + self.revise(x)
+    def in_batches(self, tokens: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
+        address, log_odds, measures = tokens.split([ADDRESS, self.flying, columns.MEASURES], dim=2)
+        flies, shares = log_odds.logsumexp(dim=2, keepdim=True), log_odds.log_softmax(dim=2)
+        evidence = torch.cat([flies, shares], dim=2).clamp(*BELIEVED)
+        states = [address, evidence]
+        earlier = past.split([ADDRESS, 1 + self.flying, *[WIDTH] * LAYERS], dim=2)
+        every = torch.cat([earlier[1], evidence], dim=1)
+        relations = self._relations(address, torch.cat([earlier[0], address], dim=1), every[..., 0])
+        # Whether two tokens name the same class, from -1 to 1.
+        alike = 2 * evidence[..., 1:].exp() @ every[..., 1:].exp().transpose(1, 2) - 1
+        x = self.read(self._inputs(evidence, measures))
+        for block, before in zip(self.blocks, earlier[2:], strict=True):
+            states.append(x)
+            x, attention = block(x, torch.cat([before, x], dim=1), *relations, alike[:, None])
+        # The last heads also pool the encoders' own evidence, and each is believed so far.
+        more, gains = self.revise(x).split([1, 4], dim=2)
+        gains = (gains + gains.new_tensor([0, 0, -3, -2])).exp()
+        revised = gains[..., :1] * (attention[:, 0] @ every[..., :1]) + more
+        # An encoder that had nothing to learn from is not overruled.
+        flies = torch.where(log_odds[..., :1] == NEVER, flies, revised)
+        votes = attention[:, 1:] @ (every[:, None, :, 1:].exp() + DOUBT).log()
+        shares = (gains[..., 1:].transpose(1, 2)[..., None] * votes).sum(dim=1)
+        return flies + shares.log_softmax(dim=2), torch.cat(states, dim=2)
 
-        # A camera is as sure as its surest track: sixty doubtful ones do not make a target.
-        # What it is, all say together, each by how sure it is that it flies.
-        odds = evidence.clamp(NEVER, -NEVER).exp()
-        flying = odds.sum(dim=2, keepdim=True)
-        surest = (belongs * flying).amax(dim=1)[..., None]
-        says = odds / flying * (flying / (1 + flying)).clamp(min=1e-3) ** 4
-        shares = belongs.float().transpose(1, 2) @ says
-        by_sensor = (surest * shares / (shares.sum(dim=2, keepdim=True) + 1e-15) + 1e-13).log()
-        # Sensors are independent witnesses, of which at least one has noticed the target:
-        # odds = product of (1 + a sensor's odds) - 1. One that notices nothing changes nothing.
-        total = softplus(by_sensor).sum(dim=1)
-        exact = total + torch.log(1 - torch.exp(-total.clamp(min=1e-3)))
-        return torch.where(total > 1e-3, exact, (total + 1e-13).log()), evidence
+    def _relations(self, new: Tensor, every: Tensor, flies: Tensor) -> tuple[Tensor, Tensor]:
+        late_s = new[..., TIME, None] - every[:, None, :, TIME]
+        source, track = (new[..., at, None] == every[:, None, :, at] for at in (SOURCE, TRACK))
+        recent = (late_s > -0.01) & (late_s < RECENT_S)
+        allowed = {
+            "time": source & track & (late_s > -0.01) & (late_s < CONTEXT_S - 0.01),
+            "neighbours": source & ~track & recent,
+            "sensors": ~source & recent,
+        }
+        for name in allowed.keys() - self.attends:  # A token still reads itself.
+            allowed[name] = allowed[name] & track & source & (late_s.abs() < 0.01)
+        # Plain clutter is no one's neighbour, however much of it there is.
+        heed = logsigmoid(flies + 2)[:, None]
+        biases = [
+            torch.where(allowed[name], 0.0 if name == "time" else heed, UNSEEN) for name in HEADS
+        ]
+        return torch.stack(biases, dim=1), late_s[:, None].clamp(0, CONTEXT_S)
+
+    def _inputs(self, evidence: Tensor, measures: Tensor) -> Tensor:
+        age = measures[..., columns.AGE, None].clamp(max=1.5 * CONTEXT_S) / CONTEXT_S
+        travel = torch.tanh(measures[..., columns.TRAVEL, None] * evidence.new_tensor([1, 0.1]))
+        speed = measures[..., columns.VELOCITY].square().sum(dim=-1, keepdim=True).sqrt()
+        flies, shares = evidence[..., :1], evidence[..., 1:]
+        doubt = -(shares.exp() * shares).sum(dim=-1, keepdim=True)
+        found = [flies / 4, flies.sigmoid(), doubt, shares.amax(dim=-1, keepdim=True).exp()]
+        found += [measures[..., columns.KIND], age, travel, torch.log1p(speed)]
+        found += [measures[..., own] / 3 for own in (columns.SIZE, columns.EVIDENCE)]
+        return torch.cat([*found, measures[..., columns.NEIGHBOURS] / 2], dim=-1)

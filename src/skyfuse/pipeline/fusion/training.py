@@ -1,105 +1,67 @@
-"""The Transformer learns from events, whose tokens come from encoders that stay fixed."""
-
-from collections.abc import Mapping
-from typing import NamedTuple
+"""The Transformer learns from composed scenes, with tokens of encoders that can be wrong."""
 
 import numpy as np
-import pandas as pd
-import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import cross_entropy, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from skyfuse.pipeline.corpus.corpus import DECLARED, SIMULATED
-from skyfuse.pipeline.corpus.store import ROWS, Store
-from skyfuse.pipeline.corpus.tokens import MOST_TRACKS, Tokens
 from skyfuse.pipeline.fusion.network import Fusion
 from skyfuse.pipeline.learning.device import tensor
-from skyfuse.pipeline.learning.layers import WIDTH
-from skyfuse.pipeline.learning.loop import Progress, accuracy, run_steps
+from skyfuse.pipeline.learning.loop import Progress, run_steps
 from skyfuse.pipeline.params import TrainSettings
-from skyfuse.sensors.front_ends import KINDS
-from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Kind
+from skyfuse.pipeline.sequences.scenes import Composer, Scene
+from skyfuse.pipeline.sequences.streams import CLUTTER, UNSURE, Stream
 
-RESTRAINT = {"track": 20.0, "sound": 0.04, "radar": 0.04}
-"""The penalty on revising a token's evidence, which on new scenes is worth more than it seems.
-
-Events hold few streets and no snow, so unrestrained it would undo the detector's caution."""
-WEIGHTS = {BACKGROUND: 2.5, DRONE: 2.0}
-"""Events are balanced, but real skies are mostly empty, and a drone is the worst thing to miss."""
-MOMENTS_OF_DECLARED = 10
-
-
-class Moment(NamedTuple):
-    """One window of an event."""
-
-    tokens: Tensor
-    sensors: Tensor
-    """Each token's index in SENSORS."""
-    label: str
+TOKENS_A_BATCH, SCENES_A_STEP, MOST_TOKENS = 16, 5, 160
+"""Times the parameter `batch`; new scenes for each step; and the most that one scene may have."""
+HOPELESS, HOPELESS_KEPT = -3.0, 0.1
+"""Of tracks of clutter whose log odds never pass this, a few are enough to learn from."""
 
 
 def fit_fusion(
-    fusion: Fusion,
-    moments: list[Moment],
-    order: list[str],
-    settings: TrainSettings,
-    rng: np.random.Generator,
+    fusion: Fusion, composer: Composer, settings: TrainSettings, rng: np.random.Generator
 ) -> list[Progress]:
-    if not moments or not settings.steps.fusion:
+    if not composer.sensors or not (steps := settings.steps.fusion):
         return []
-    restraints = tensor([RESTRAINT[KINDS[sensor]] for sensor in SENSORS])
-    weights = tensor([WEIGHTS.get(name, 1.0) for name in order])
+    scenes = (_table(composer.compose(rng), rng) for _ in range(SCENES_A_STEP * steps))
+    batches = _batches([each for each in scenes if len(each[1])], TOKENS_A_BATCH * settings.batch)
+    if not batches:
+        return []
 
     def score() -> tuple[Tensor, Tensor]:
-        batch = [moments[index] for index in rng.integers(len(moments), size=settings.batch)]
-        tokens = pad_sequence([each.tokens for each in batch], batch_first=True)
-        sensors = pad_sequence([each.sensors for each in batch], True, padding_value=-1)
-        targets, present = tensor([order.index(each.label) for each in batch]), sensors >= 0
-        log_odds, evidence = fusion(tokens, sensors)
-        logits = pad(log_odds, (1, 0))
-        revisions = (evidence - tokens[..., WIDTH:]).square().mean(dim=2) * restraints[sensors]
-        # Not smoothed: sensors that agree should be allowed to be sure.
-        loss = torch.nn.functional.cross_entropy(logits, targets, weights)
-        return loss + (revisions * present).sum() / present.sum(), accuracy(logits, targets)
+        tokens, labels = batches[rng.integers(len(batches))]
+        log_odds, _ = fusion.in_batches(tokens, tokens.new_zeros(len(tokens), 0, fusion.state))
+        logits, labels = pad(log_odds, (1, 0)).flatten(0, 1), labels.flatten()
+        sure = (labels != UNSURE).sum().clamp(min=1)
+        loss = cross_entropy(logits, labels, ignore_index=UNSURE, reduction="sum")
+        return loss / sure, (logits.argmax(dim=1) == labels).sum() / sure
 
-    return run_steps("fusion", fusion, settings.steps.fusion, settings.learning_rate / 4, score)
+    return run_steps("fusion", fusion, steps, settings.learning_rate, score)
 
 
-def draw_moments(
-    members: pd.DataFrame, encoded: Mapping[Kind, tuple[Store, Tokens]], rng: np.random.Generator
-) -> list[Moment]:
-    """One window of each composed event, and several of each declared one."""
-    labels, spans = {}, {}
-    for kind, (store, _) in encoded.items():
-        labels[kind] = store.table(ROWS).set_index("row").label.fillna("unclear").to_dict()
-        spans[kind] = store.windows[["row", "rows"]].to_numpy()
-    events: dict[int, list] = {}
-    for member in members.itertuples():
-        if encoded[KINDS[member.sensor]][1].learnt:
-            events.setdefault(member.event, []).append(member)
+def _table(scene: Scene, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """The Transformer's rows, and their labels."""
+    stream = Stream.joined([own for _, own in scene.sources])
+    sources = np.repeat(range(len(scene.sources)), [len(own.labels) for _, own in scene.sources])
+    _, tracks = np.unique(stream.tracks * len(scene.sources) + sources, return_inverse=True)
+    matters = np.bincount(tracks, (stream.flies > HOPELESS) | (stream.labels > CLUTTER)) > 0
+    matters |= (rng.random(len(matters)) < HOPELESS_KEPT) | (
+        np.bincount(tracks, stream.boxes.any(axis=(1, 2))) == 0
+    )
+    kept = np.flatnonzero(matters[tracks])
+    kept = kept[np.argsort(stream.due_s[kept], kind="stable")][:MOST_TOKENS]
+    rows = np.column_stack([stream.due_s, sources, tracks, stream.log_odds, stream.measures])
+    return tensor(rows[kept].astype(np.float32)), tensor(stream.labels[kept])
 
-    moments = []
-    for event in events.values():
-        declared = event[0].kind == DECLARED
-        places = [encoded[KINDS[m.sensor]][0].windows_of(m.recording, m.view) for m in event]
-        for _ in range(MOMENTS_OF_DECLARED if declared else 1):
-            now = rng.integers(max(map(len, places))) if declared else None
-            tokens, sensors, shown = [], [], set()
-            for member, own in zip(event, places, strict=True):
-                kind, known = KINDS[member.sensor], encoded[KINDS[member.sensor]][1]
-                if member.recording == SIMULATED:
-                    tokens.append(rng.choice(known.quiet, 1))
-                elif now is None or now < len(own):
-                    first, count = spans[kind][rng.choice(own) if now is None else own[now]]
-                    numbers = first + np.arange(min(count, MOST_TRACKS))
-                    tokens.append(known.of(numbers))
-                    shown |= {labels[kind][number] for number in numbers}
-                else:
-                    continue
-                sensors += [SENSORS.index(member.sensor)] * len(tokens[-1])
-            # A window in which the target was not found must not teach that clutter is one.
-            label = event[0].label if event[0].label in shown else BACKGROUND
-            if sensors and (label != BACKGROUND or shown <= {BACKGROUND}):
-                moments.append(Moment(tensor(np.vstack(tokens)), tensor(sensors), label))
-    return moments
+
+def _batches(scenes: list[tuple[Tensor, Tensor]], tokens: int) -> list[tuple[Tensor, Tensor]]:
+    """Scenes of like length together. What pads them lies in the far future, where none attends."""
+    batches, scenes = [], sorted(scenes, key=lambda each: len(each[1]))
+    while scenes:
+        rows, labels = zip(*scenes[-(count := tokens // len(scenes[-1][1]) + 1) :], strict=True)
+        padded = pad_sequence(list(rows), True), pad_sequence(list(labels), True, UNSURE)
+        for own, length in zip(padded[0], map(len, labels), strict=True):
+            own[length:, 0] = 1000
+        batches.append(padded)
+        del scenes[-count:]
+    return batches

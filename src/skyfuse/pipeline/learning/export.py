@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterable, Mapping
 from inspect import signature
+from typing import Any
 
 import onnx
 import torch
@@ -37,12 +38,13 @@ def export_part(
     network: nn.Module,
     name: str,
     inputs: Mapping[str, Tensor],
-    axes: Mapping[int, str],
+    axes: Mapping[Any, Any],
     outputs: list[str],
     fold: bool = False,
 ) -> bytes:
     """Its inner names start with `name`. Unless constants are folded, weights keep torch's.
 
+    `axes` names the free ones: of all inputs, or by input.
     It leaves the network on the processor, and notes its parameters and its operations a row.
     """
     taken = inputs_for(network, inputs)
@@ -54,7 +56,7 @@ def export_part(
             file,  # type: ignore[arg-type]
             input_names=list(taken),
             output_names=outputs,
-            dynamic_axes=dict.fromkeys(taken, axes),
+            dynamic_axes={name: axes.get(name, axes) for name in taken},
             opset_version=OPSET,
             dynamo=False,
             do_constant_folding=fold,

@@ -8,7 +8,7 @@ from skyfuse.pipeline.corpus.corpus import INNER, TRAIN
 from skyfuse.pipeline.corpus.tables import write_table
 from skyfuse.pipeline.plots.panels import panels, save
 
-TITLES = {"detector": "camera: does it fly?", "track": "camera: which class?"}
+TITLES = {"objectness": "camera: does it fly?", "track": "camera: which class?"}
 
 
 def draw_training(history: pd.DataFrame, stem: Path, unit: str = "step") -> None:

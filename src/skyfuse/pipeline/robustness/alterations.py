@@ -8,6 +8,7 @@ import numpy as np
 
 from skyfuse.pipeline.simulate import conditions
 from skyfuse.pipeline.simulate.video import bird_outlines
+from skyfuse.sensors.video.contrast import border_level
 from skyfuse.sensors.video.settings import FPS
 
 FLAKES, BIRDS, MOTHS, BAD_PIXELS = 40, 8, 5, 6
@@ -34,6 +35,37 @@ def erased(frames: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 def hovering(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One frame throughout, with 2 grey levels of noise."""
     return conditions.noise(np.repeat(frames[None, len(frames) // 2], len(frames), 0), 1 / 3, rng)
+
+
+def stopping(frames: np.ndarray, seconds: float, rng: np.random.Generator) -> np.ndarray:
+    """Then the last frame for so long, with noise."""
+    held = np.repeat(frames[-1:], round(seconds * FPS), 0)
+    return np.concatenate([frames, conditions.noise(held, 1 / 3, rng)])
+
+
+def with_mark(frames: np.ndarray, seconds: float, rng: np.random.Generator) -> np.ndarray:
+    """The first frame for so long, with noise, and a cross of 14 px that stands out."""
+    frame, (y, x) = frames[0].copy(), rng.integers(10, np.subtract(frames.shape[1:], 10))
+    cv2.drawMarker(frame, (int(x), int(y)), (30 if frame[y, x] > 110 else 230,), 0, 14, 2)
+    return conditions.noise(np.repeat(frame[None], round(seconds * FPS), 0), 1 / 3, rng)
+
+
+def crossing(frames: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With a mirror image of the target, which it meets halfway. Returns that one's boxes too."""
+    frames, mirrored = frames.copy(), boxes.copy()
+    halfway = boxes[len(boxes) // 2]
+    mirrored[:, 0] = 2 * halfway[0] + halfway[2] - boxes[:, 0] - boxes[:, 2]
+    inside = (mirrored[:, 0] >= 0) & (mirrored[:, 0] + mirrored[:, 2] < frames.shape[2])
+    mirrored[~inside] = np.nan
+    for frame, box, left in zip(frames, boxes, mirrored[:, 0], strict=True):
+        if np.isfinite(left):
+            x, y, w, h = box.clip(0).round().astype(int)
+            part = frame[y : y + h, x : x + w][:, ::-1].astype(np.float32)
+            there = frame[y : y + h, round(left) :][:, : part.shape[1]]
+            if part.size and there.shape == part.shape:
+                window = np.outer(*(np.hanning(side + 2)[1:-1] ** 0.3 for side in part.shape))
+                there[:] = (there + (part - border_level(part)) * window).clip(0, 255)
+    return frames, mirrored
 
 
 def night_mode(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -12,12 +12,15 @@ from skyfuse.pipeline.robustness import alterations as scenes
 from skyfuse.pipeline.robustness.reach import by_loudness, by_size, thinned
 from skyfuse.pipeline.robustness.trials import CLEAN, Alteration, Trial
 from skyfuse.pipeline.robustness.windows import Outcome
-from skyfuse.read import Placement
+from skyfuse.read import UNMOVED
+from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.sensors.video.settings import FPS
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, DRONE
 
 LARGE_S = 4
 """Of 4K, which takes 125 MB a second."""
+MARK_S = 20
+
 Scored = Iterator[tuple[str, bool]]
 
 
@@ -62,6 +65,10 @@ def _drone_in_view(trial: Trial, frames: np.ndarray, boxes: np.ndarray) -> Score
         versions["night_mode"] = partial(scenes.night_mode, frames)
     versions["inside_4k"] = partial(scenes.inside_4k, frames[: LARGE_S * FPS])
     yield from _answered(trial, versions, DRONE)
+    if (np.abs(boxes[-1, :2] - boxes[0, :2]) > boxes[0, 2:]).any():
+        stopped = trial.predict("stopping", partial(scenes.stopping, frames, MARK_S)).segments
+        end_s = len(frames) / FPS + MARK_S - WINDOW_S
+        yield "stops_for_20_s", any(s.label == DRONE and s.end_s >= end_s for s in stopped)
 
     first = trial.rng("first").integers(max(len(frames) - 2 * FPS, 1))
     shown = np.isin(np.arange(len(frames)), range(first, first + 2 * FPS))[:, None]
@@ -93,7 +100,7 @@ def follows(prediction: Outcome, boxes: np.ndarray) -> bool:
 
 def _empty_skies(trial: Trial, frames: np.ndarray, boxes: np.ndarray) -> Scored:
     region = empty_region(boxes[np.isfinite(boxes[:, 0])], *frames.shape[1:])
-    empty = region.of(frames, Placement(0, 0, 1, 1)) if region else None
+    empty = region.of(frames, UNMOVED) if region else None
     if empty is None or trial.predict("empty", lambda _: empty).label != BACKGROUND:
         return
     overlays = {"empty_with_snow": scenes.snowing, "empty_with_moths": scenes.with_moths}
@@ -101,6 +108,8 @@ def _empty_skies(trial: Trial, frames: np.ndarray, boxes: np.ndarray) -> Scored:
         overlays["empty_with_bad_pixels"] = scenes.with_bad_pixels
     versions = {name: partial(overlay, empty) for name, overlay in overlays.items()}
     yield from _answered(trial, versions, BACKGROUND)
+    marked = trial.predict("mark", partial(scenes.with_mark, empty, MARK_S + 6))
+    yield "fixed_mark_gone_in_20_s", all(each.end_s <= MARK_S for each in marked.segments)
 
 
 def _drone_in_earshot(trial: Trial, sound: np.ndarray) -> Scored:

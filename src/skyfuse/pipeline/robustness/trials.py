@@ -10,19 +10,17 @@ import pandas as pd
 from joblib import Memory
 
 from skyfuse.engine.graph import Graph
-from skyfuse.engine.model_file import read_model
-from skyfuse.engine.runtime import Runtime
+from skyfuse.engine.loading import load
 from skyfuse.files import digest, file_digest
 from skyfuse.pipeline.corpus.corpus import TEST, Corpus
 from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.libraries import front_end_digest, versions
-from skyfuse.pipeline.robustness.windows import Altered, Outcome, judge
+from skyfuse.pipeline.robustness.windows import Outcome, describe, judge
 from skyfuse.pipeline.simulate.conditions import add_noise
 from skyfuse.read import Source, Video, from_array, open_as_one
 from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.common.front_end import Camera, FrontEnd
-from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, Sensor
 
 CLEAN = "clean"
@@ -35,7 +33,7 @@ CODE = (
     "pipeline/simulate/conditions.py",
     "pipeline/simulate/video.py",
 )
-_runtime = cache(lambda path: Runtime(*read_model(path)))
+_runtime = cache(load)
 _graph = cache(lambda path: Graph(path.read_bytes()))
 Alteration = Callable[[np.random.Generator], np.ndarray]
 
@@ -99,9 +97,10 @@ class Trial(NamedTuple):
         def make() -> Source:
             return from_array(alter(self.rng(name)), rate or self.front_end.rate, self.sensor)
 
-        altered = Altered(make, self.front_end, _graph(self.folders.backbone))
-        memory, runtime = Memory(self.folders.cache / "robustness", verbose=0), _runtime(self.model)
-        return judge(runtime, self.sensor, altered, memory, digest(self.key, name))
+        memory = Memory(self.folders.cache / "robustness", verbose=0)
+        cached = memory.cache(describe, ignore=["make", "front_end", "backbone"])
+        found = cached(digest(self.key, name), make, self.front_end, _graph(self.folders.backbone))
+        return judge(_runtime(self.model), self.sensor, found)
 
 
 def sample(corpus: Corpus, folders: Folders, per_class: int, seconds: float) -> Iterator[Trial]:
@@ -119,8 +118,7 @@ def sample(corpus: Corpus, folders: Folders, per_class: int, seconds: float) -> 
     tested = tested.assign(lot=tested.recording.map(digest)).sort_values("lot")
     everyday = tested[(tested.sensor == "audio") & (tested.label == BACKGROUND)]
     boxes = boxes_by_recording(corpus.labels)
-    _, info = read_model(models / f"{corpus.tested_models[0]}.onnx")
-    assert isinstance(info.features, FeatureSettings)
+    info = load(models / f"{corpus.tested_models[0]}.onnx").info
     for (sensor, label), rows in tested.groupby(["sensor", "label"]):
         maker = front_end_digest(sensor, info.features, *CODE), seconds
         seen_by = (file_digest(backbone), versions("onnxruntime")) if sensor in CAMERAS else None

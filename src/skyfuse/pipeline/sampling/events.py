@@ -15,18 +15,13 @@ from skyfuse.pipeline.corpus.corpus import (
     FUSED,
     QUIET_SKY,
     QUIET_SOUND,
-    SIMULATED,
     SINGLE,
-    TRAINING,
     Member,
 )
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.corpus.store import EMPTY
 from skyfuse.pipeline.params import FuseSettings
-from skyfuse.vocabulary import BACKGROUND, CAMERAS, DRONE, SENSORS
-
-PRESENT, NOTICES = 0.6, 0.7
-
+from skyfuse.vocabulary import BACKGROUND, CAMERAS, DRONE
 
 Event = tuple[str, str, list[Member]]
 
@@ -35,7 +30,6 @@ def compose(
     samples: pd.DataFrame,
     with_empty_view: Collection[int],
     settings: FuseSettings,
-    seed: int,
 ) -> pd.DataFrame:
     """A row for each member of each event."""
     sampled = samples.set_index("recording")
@@ -45,10 +39,6 @@ def compose(
     ]
     for _, rows in manifest[manifest.event != ""].groupby("event"):
         events.append((DECLARED, rows.label.iloc[0], list(map(Member, rows.sensor, rows.index))))
-    rng = np.random.default_rng(seed)
-    for _, rows in sampled[~sampled.validation].groupby("fold"):
-        count = settings.for_training // manifest.fold.nunique()
-        events += _for_training(_Deck(rows, with_empty_view, rng), count)
     for fold, rows in without_outside(manifest).groupby("fold"):
         # Seeded by the fold alone: the list that is scored stays fixed whatever else changes.
         deck = _Deck(rows, with_empty_view, np.random.default_rng(fold))
@@ -66,13 +56,8 @@ class _Deck:
     def __init__(
         self, rows: pd.DataFrame, with_empty_view: Collection[int], rng: np.random.Generator
     ) -> None:
-        self.rng = rng
-        self.sensors = [sensor for sensor in SENSORS if sensor in set(rows.sensor)]
         self.flying = sorted(set(rows.label) - {BACKGROUND})
-        # No recording shows a radar's background.
-        piles: dict[tuple[str, str], list[Member]] = {
-            ("radar", BACKGROUND): [Member("radar", SIMULATED)]
-        }
+        piles: dict[tuple[str, str], list[Member]] = {}
         for row in rows.itertuples():
             piles.setdefault((row.sensor, row.label), []).append(Member(row.sensor, row.Index))
             if row.Index in with_empty_view:
@@ -87,20 +72,6 @@ class _Deck:
 
     def deal(self, sensor: str, label: str) -> Member:
         return next(self._piles[sensor, label])
-
-
-def _for_training(deck: _Deck, count: int) -> Iterator[Event]:
-    """Sensors are drawn without regard to the class, so their presence cannot give it away."""
-    for _ in range(count if deck.flying else 0):
-        label = str(deck.rng.choice(deck.flying))
-        shown = {
-            sensor: label if deck.has(sensor, label) and deck.rng.random() < NOTICES else BACKGROUND
-            for sensor in deck.sensors
-            if deck.rng.random() < PRESENT
-        }
-        members = [deck.deal(*pile) for pile in shown.items() if deck.has(*pile)]
-        if members:
-            yield TRAINING, label if label in shown.values() else BACKGROUND, members
 
 
 def _for_scoring(deck: _Deck, count: int) -> Iterator[Event]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from skyfuse.engine.model import Model
-from skyfuse.engine.model_file import read_model
 from skyfuse.engine.results import Prediction
 from skyfuse.files import file_digest
 from skyfuse.labels.faults import raise_if_any
@@ -51,7 +50,7 @@ def run_field(data: Path, model: Path) -> FieldRun:
 
 def _require_unseen(excerpts: list[Excerpt], raw: Path, model: Path) -> None:
     """Ingest keeps them out of this run. A starting model may have been trained on them before."""
-    seen = set(read_model(model)[1].trained_on)
+    seen = set(Model(model).runtime.info.trained_on)
     raise_if_any(
         f"Field recordings are only ever scored, but {model} was trained on:",
         [each.path for each in excerpts if seen & {each.sha256, file_digest(raw / each.path)}],

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from skyfuse.engine.answer import Verdict
-from skyfuse.engine.model_file import read_model
+from skyfuse.engine.answer import Verdict, replay
+from skyfuse.engine.loading import load
 from skyfuse.engine.runtime import Runtime
 from skyfuse.pipeline.corpus.corpus import (
     DECLARED,
@@ -21,22 +21,31 @@ from skyfuse.pipeline.corpus.corpus import (
     Corpus,
     Member,
 )
-from skyfuse.pipeline.corpus.store import EMPTY
+from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
+from skyfuse.pipeline.corpus.manifest import without_outside
+from skyfuse.pipeline.corpus.store import EMPTY, WHOLE, Store
 from skyfuse.pipeline.evaluation.answers import (
     ALONE,
+    LONG,
     PRODUCT,
     STATIC,
     SUBSET,
+    TRACKED,
     UNINFORMATIVE,
-    UNTRAINED,
     Row,
     likeliest_row,
     row,
 )
-from skyfuse.pipeline.scoring.controls import static_returns, uninformative
-from skyfuse.pipeline.scoring.replay import replay
-from skyfuse.pipeline.scoring.scorer import Scorer, members_of
-from skyfuse.pipeline.scoring.untrained import untrained_fusion
+from skyfuse.pipeline.evaluation.tracking import identity_counts
+from skyfuse.pipeline.params import Params
+from skyfuse.pipeline.scoring.calibration import calibrated, unseen_tokens
+from skyfuse.pipeline.scoring.control import CONTROLS
+from skyfuse.pipeline.scoring.long_scenes import long_scenes, score_scenes
+from skyfuse.pipeline.scoring.pairs import try_pairs
+from skyfuse.pipeline.scoring.scorer import Scorer, members_of, stored_tokens
+from skyfuse.pipeline.scoring.uninformative import static_returns, uninformative
+from skyfuse.pipeline.sequences.scenes import Composer
+from skyfuse.pipeline.sequences.stored import StoredTokens
 from skyfuse.pipeline.workers import run_all
 from skyfuse.vocabulary import BACKGROUND
 
@@ -49,33 +58,73 @@ def answer_recordings(scorer: Scorer, recordings: pd.DataFrame) -> list[Row]:
     ]
 
 
-def try_model(corpus: Corpus, models: Path, tokens: Path, model: str) -> pd.DataFrame:
-    given = corpus, models.absolute() / f"{model}.onnx", tokens.absolute()
-    jobs = [partial(job, *given) for job in (_as_trained, _controls)]
-    rows = run_all("Scoring", lambda job: job(), jobs)
+def try_model(
+    corpus: Corpus, params: Params, models: Path, tokens: Path, model: str
+) -> pd.DataFrame:
+    given = corpus, params, models.absolute() / f"{model}.onnx", tokens.absolute()
+    rows = run_all("Scoring", partial(_answers, *given), [None, *CONTROLS])
     return pd.DataFrame([each for part in rows for each in part]).assign(model=model)
 
 
-def _as_trained(corpus: Corpus, path: Path, tokens: Path) -> list[Row]:
-    scorer = Scorer.from_tokens(corpus, Runtime(*read_model(path)), tokens, path.stem)
-    return [*_main_rows(scorer, path.stem), *_event_controls(scorer, path.stem)]
+def rival_answers(
+    corpus: Corpus, params: Params, tokens: Path, model: str, name: str, runtime: Runtime
+) -> list[Row]:
+    """Of something in a model's place, with a threshold of its own. `name` starts each kind."""
+    runtime = calibrated(corpus, runtime, unseen_tokens(corpus, tokens, model), params.decide)
+    scorer = Scorer(corpus, runtime, (stored := stored_tokens(tokens, model)).windows)
+    rows = [*_main_rows(scorer, model), *_long_rows(scorer, stored, model, params)]
+    return [each | {"kind": f"{name}_{each['kind']}"} for each in rows]
 
 
-def _controls(corpus: Corpus, path: Path, tokens: Path) -> list[Row]:
-    graph, info = read_model(path)
-    plain = Scorer.from_tokens(corpus, Runtime(untrained_fusion(graph), info), tokens, path.stem)
-    rows = [each | {"kind": f"{UNTRAINED}_{each['kind']}"} for each in _main_rows(plain, path.stem)]
-    runtime = Runtime(graph, info)
+def _long_rows(scorer: Scorer, stored: StoredTokens, model: str, params: Params) -> Iterator[Row]:
+    tested = {stored: scorer.corpus.recordings(model, TEST)}
+    composer = Composer(scorer.corpus, tested, to_train=False)
+    scenes = long_scenes(composer, params.fuse.long_scenes)
+    return (each | {"kind": LONG} for each in score_scenes(scorer.runtime, scenes, composer.order))
+
+
+def _answers(
+    corpus: Corpus, params: Params, path: Path, tokens: Path, control: str | None
+) -> list[Row]:
+    runtime, model = load(path), path.stem
+    if control:
+        plain = CONTROLS[control](runtime.graph.content, runtime.info)
+        return rival_answers(corpus, params, tokens, model, control, plain)
+    scorer = Scorer(corpus, runtime, (stored := stored_tokens(tokens, model)).windows)
+    rows = [*_main_rows(scorer, model), *_long_rows(scorer, stored, model, params)]
+    recordings = _tested(corpus, model)
+    rows += [*_event_controls(scorer, model), *try_pairs(scorer, without_outside(recordings))]
+    rows += _tracked(scorer, stored.stores["track"], recordings)
     for kind, inputs in ((UNINFORMATIVE, uninformative), (STATIC, static_returns)):
         for sources in inputs(runtime):
             verdict, sensors = replay(runtime, sources).verdict(), [s[0].sensor for s in sources]
             about = {"kind": kind, "duration_s": sources[0][-1].span.end_s}
-            rows.append(_verdict_row(BACKGROUND, verdict, info.classes, sensors) | about)
+            rows.append(_verdict_row(BACKGROUND, verdict, scorer.info.classes, sensors) | about)
     return rows
 
 
+def _tested(corpus: Corpus, model: str) -> pd.DataFrame:
+    return corpus.manifest.loc[corpus.recordings(model, TEST)]
+
+
+def _tracked(scorer: Scorer, cameras: Store, recordings: pd.DataFrame) -> Iterator[Row]:
+    """Annotated boxes have no ids, so only clips that never have two at once can be scored."""
+    for clip, rows in boxes_by_recording(scorer.corpus.labels).items():
+        if clip in recordings.index and rows.start_s.is_unique:
+            place = cameras.windows.iloc[cameras.windows_of(clip, WHOLE)[0]]
+            scale, found = (
+                (place.scale_x, place.scale_y),
+                scorer.answer(Member(recordings.sensor[clip], clip)),
+            )
+            tracks = [
+                t.boxes * (1, *scale, *scale) + (0, place.x, place.y, 0, 0) for t in found.tracks()
+            ]
+            counts = identity_counts([rows[["start_s", *BOX]].to_numpy()], tracks)
+            yield {"kind": TRACKED, "recording": clip, **counts}
+
+
 def _main_rows(scorer: Scorer, model: str) -> Iterator[Row]:
-    recordings = scorer.tested(model)
+    recordings = _tested(scorer.corpus, model)
     yield from answer_recordings(scorer, recordings)
     for member in scorer.background(recordings):
         if member.view == EMPTY:

@@ -8,11 +8,11 @@ from statistics import median
 
 import numpy as np
 
-from skyfuse.engine.looks import form_opinions
-from skyfuse.engine.model_file import read_model
-from skyfuse.engine.runtime import Runtime
+from skyfuse.engine.answer import replay
+from skyfuse.engine.loading import load
 from skyfuse.pipeline.corpus.corpus import EVENT_TRACKS, EVENT_WINDOWS
 from skyfuse.sensors.common.rows import Rows
+from skyfuse.sensors.common.windows import WINDOW_S, Span
 from skyfuse.sensors.front_ends import FRONT_ENDS
 from skyfuse.sensors.video.records import PicturedTracks
 from skyfuse.vocabulary import CAMERAS, SENSORS, Sensor
@@ -22,18 +22,12 @@ REPEATS = 15
 
 def default_seconds(path: Path) -> float:
     """The network's time for the usual event: each sensor alone, and then all of them fused."""
-    runtime = Runtime(*read_model(path), os.cpu_count() or 1)
-    window = _full_window()
+    runtime, window = load(path, os.cpu_count() or 1), _full_window()
+    spans = [Span(at, at + WINDOW_S, at) for at in np.arange(EVENT_WINDOWS) * WINDOW_S]
 
     def run() -> None:
-        alone = [
-            [
-                (sensor, each.tokens)
-                for each in form_opinions(runtime, sensor, [rows] * EVENT_WINDOWS)
-            ]
-            for sensor, rows in window.items()
-        ]
-        runtime.fuse(list(zip(*alone, strict=True)))
+        each = ((sensor, [(span, rows) for span in spans]) for sensor, rows in window.items())
+        replay(runtime, [runtime.encode(*own) for own in each])
 
     return median_seconds(run)
 

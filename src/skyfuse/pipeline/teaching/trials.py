@@ -15,11 +15,12 @@ import pandas as pd
 import soundfile
 
 from skyfuse.engine.model import Model
+from skyfuse.engine.tokens import Tokens, of_wholes
 from skyfuse.output import film
 from skyfuse.pipeline.corpus.corpus import Corpus, Member
 from skyfuse.pipeline.corpus.labels import BOX
 from skyfuse.pipeline.corpus.manifest import without_outside
-from skyfuse.pipeline.corpus.store import Store
+from skyfuse.pipeline.corpus.store import Store, span_of
 from skyfuse.pipeline.robustness.alterations import erased
 from skyfuse.pipeline.scoring.scorer import Scorer
 from skyfuse.pipeline.teaching import site_scenes
@@ -27,11 +28,11 @@ from skyfuse.pipeline.workers import run_all
 from skyfuse.read import Video, in_turn, open_as_one
 from skyfuse.sensors.front_ends import INPUTS, KINDS
 from skyfuse.sensors.video.settings import FPS
-from skyfuse.site.teach.course import Course
-from skyfuse.site.teach.material import from_folder
-from skyfuse.site.teach.teaching import teach
-from skyfuse.site.teach.verdict import macro_f1
-from skyfuse.vocabulary import BACKGROUND, Kind, Sensor
+from skyfuse.teach.fitter import Fitter
+from skyfuse.teach.material import from_folder
+from skyfuse.teach.teaching import teach
+from skyfuse.teach.verdict import macro_f1
+from skyfuse.vocabulary import BACKGROUND, Kind
 
 EXAMPLES, TRIED, MOST_DRAWN, SITE_CLIPS = 12, 12, 200, 50
 ALARM, NEW, SITE = "false_alarm", "new_class", "fold_as_site"
@@ -60,11 +61,18 @@ class Inputs(NamedTuple):
     def scorer(self, model: Model) -> Scorer:
         """A lesson needs each row's inputs, and not only its token."""
 
-        def encode(sensor: Sensor, rows: np.ndarray) -> np.ndarray:
-            kind = KINDS[sensor]
-            return model.runtime.encode(sensor, self.stores[kind].take(kind, INPUTS[kind], rows))
+        def windows(member: Member) -> list[Tokens]:
+            store = self.stores[kind := KINDS[member.sensor]]
+            own = store.windows.iloc[store.windows_of(*member[1:])]
+            rows = store.take(
+                kind, INPUTS[kind], slice(first := own.row.iloc[0], first + own.rows.sum())
+            )
+            inputs = [(span_of(w), rows[w.row - first :][: w.rows]) for w in own.itertuples()]
+            return [
+                each.only(of_wholes(each)) for each in model.runtime.encode(member.sensor, inputs)
+            ]
 
-        return Scorer(self.corpus, model.runtime, self.stores, encode)
+        return Scorer(self.corpus, model.runtime, windows)
 
 
 def teaching_figures(given: Inputs) -> dict[str, Any]:
@@ -106,7 +114,7 @@ def run_trial(given: Inputs, trial: Trial) -> pd.DataFrame:
             tried = [data / path for path in alike.path[alike.fold == trial.fold]]
             others = others.drop(alike.index, errors="ignore")
         material = from_folder(site, [*before.classes, NEW_CLASS], print)
-        verdict = teach(Course(start), material, out, 1, lambda line: None)
+        verdict = teach(Fitter(start), material, out, 1, lambda line: None)
         after = Model(out)
         rows = [{"part": "new", "label": label, "after": after.predict(p).label} for p in tried]
     seen = trial.subject in site_scenes.SEEN or trial.subject in ("thermal", "visible")

@@ -1,1 +1,1 @@
-"""The thermal and the colour camera, which share one finder and one encoder."""
+"""The thermal and the colour camera, which share one detector and one encoder."""

@@ -5,18 +5,12 @@ import numpy as np
 
 from skyfuse.sensors.video.keys import Key
 
-_NEAR = np.ones((3, 3), np.uint8)
 
-
-def changes(keys: list[Key], path: np.ndarray) -> list[np.ndarray]:
-    """In cells. `path` is the backdrop's offset in each key frame."""
-    envelopes = [(cv2.erode(key.low, _NEAR), cv2.dilate(key.high, _NEAR)) for key in keys]
-    lag, maps = max(round(0.3 * len(keys)), 1), []
-    for index, key in enumerate(keys):
-        others = [(index + step) % len(keys) for step in (-lag, lag)]
-        both = [_beyond(key, envelopes[n], (path[index] - path[n]) / key.scale / 2) for n in others]
-        maps.append(cv2.min(*both))
-    return maps
+def change_of(keys: list[Key], index: int) -> np.ndarray:
+    """In cells. Past a window's end, its first key frames stand in for the later ones."""
+    key, lag = keys[index], max(round(0.3 * len(keys)), 1)
+    others = (keys[(index + step) % len(keys)] for step in (-lag, lag))
+    return cv2.min(*(_beyond(key, other) for other in others))
 
 
 def grain(keys: list[Key]) -> float:
@@ -31,10 +25,10 @@ def grain(keys: list[Key]) -> float:
     return 0.4 * min(float(np.median(cv2.absdiff(sample, other))) for other in others)
 
 
-def _beyond(key: Key, envelope: tuple[np.ndarray, np.ndarray], shift: np.ndarray) -> np.ndarray:
+def _beyond(key: Key, other: Key) -> np.ndarray:
     """How far each cell lies outside what another frame held within a cell of that place."""
-    low, high = envelope
-    dx, dy = (round(each) for each in shift.tolist())
+    low, high = other.envelope
+    dx, dy = (round(each) for each in ((key.offset - other.offset) / key.scale / 2).tolist())
     height, width = low.shape
     change = np.zeros_like(low)
     if abs(dx) < width and abs(dy) < height:

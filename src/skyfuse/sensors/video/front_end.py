@@ -1,15 +1,17 @@
 """From a camera's frames to the track encoder's inputs. Thermal and visible take the same path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from skyfuse.read import Block, Placement, Video
 from skyfuse.sensors.common.front_end import Camera
-from skyfuse.sensors.common.windows import Span, Window
-from skyfuse.sensors.video.company import company
+from skyfuse.sensors.common.windows import WINDOW_S, Span, Window
 from skyfuse.sensors.video.contrast import unit_contrast
-from skyfuse.sensors.video.memory import Memory
+from skyfuse.sensors.video.history import History
+from skyfuse.sensors.video.neighbours import Neighbours
 from skyfuse.sensors.video.records import PicturedTracks, TrackFeatures, TrackInputs
 from skyfuse.sensors.video.settings import (
     CROP_OVER_TARGET,
@@ -19,6 +21,9 @@ from skyfuse.sensors.video.settings import (
     CameraSettings,
 )
 
+if TYPE_CHECKING:
+    from skyfuse.sensors.video.search import Search
+
 FAINTEST_GREY = 2.0
 USUAL_PX, SMALLEST_PX = 12, 8
 """Speeds are those of an object of the usual size, so that lens and sensor do not matter."""
@@ -26,10 +31,22 @@ USUAL_PX, SMALLEST_PX = 12, 8
 
 class CameraFrontEnd(Camera):
     kind, rate, features, inputs = "track", FPS, TrackFeatures, TrackInputs
+    seeks_large = True
 
-    def __init__(self, settings: CameraSettings) -> None:
-        self.settings = settings
-        self._memory = Memory()
+    def __init__(self, settings: CameraSettings, daylight: bool = False) -> None:
+        self.settings, self.daylight = settings, daylight
+        self._history, self._neighbours = History(), Neighbours()
+
+    @cached_property
+    def _search(self) -> "Search":
+        # OpenCV is slow to load, and sound does without.
+        from skyfuse.sensors.video.search import Search
+
+        return Search(self.settings, self.daylight, self.seeks_large)
+
+    def afresh(self) -> "CameraFrontEnd":
+        """For another stream of the same camera."""
+        return type(self)(self.settings, self.daylight)
 
     def read(self, source: Video) -> Iterator[Block]:
         return source.timed(FPS, self.settings.short_side, enlarge=False)
@@ -39,22 +56,19 @@ class CameraFrontEnd(Camera):
 
     def measure(self, window: Window) -> TrackFeatures:
         # Not joined into one array, which at 4K would take another 250 MB.
-        return self.describe([frame for piece in window.pieces for frame in piece])
+        return self._search.add(window.span, [frame for piece in window.pieces for frame in piece])
 
-    def describe(self, signal: np.ndarray | Sequence[np.ndarray]) -> TrackFeatures:
-        # OpenCV is slow to load, and sound does without.
-        from skyfuse.sensors.video.search import find_tracks
-
-        return find_tracks(list(signal), self.settings)
+    def describe(self, signal: np.ndarray) -> TrackFeatures:
+        return self.afresh().measure(Window(Span(0, WINDOW_S, 0), [signal]))
 
     def normalize(self, span: Span, tracks: TrackFeatures) -> PicturedTracks:
         if not len(tracks):
             return PicturedTracks.zeros()
-        # In thermal, bright or dark is a display mode. So every target is given the same sign.
+        # In thermal, bright or dark is a display mode. So all pictures are given the same sign.
         sign = tracks.sign.astype(np.float32)[:, None, None, None]
         lens = USUAL_PX / tracks.size.max(axis=1, keepdims=True).clip(SMALLEST_PX)
         moments = tracks.moments - tracks.moments.mean(axis=1, keepdims=True)
-        history = self._memory.recall(span, tracks)
+        history = self._history.recall(span, tracks)
         history[:, 1:5] *= lens
         clarity = [
             tracks.contrast,
@@ -70,9 +84,12 @@ class CameraFrontEnd(Camera):
             size=np.log(tracks.size),
             evidence=np.log1p(np.column_stack(clarity)),
             history=history,
-            company=company(tracks),
+            neighbours=self._neighbours.of(span, tracks),
+            light=np.column_stack([tracks.daylight, tracks.daylight * tracks.sign]),
+            life=np.column_stack([tracks.age_s, tracks.travel]),
             place=tracks.boxes,
-        ).astype(np.float32)
+            track=tracks.track,
+        )
 
 
 def _sharpness(tracks: TrackFeatures) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Chooses the frames of a window that are searched, and reduces each to the sizes it is read at."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import islice, pairwise
 
 import cv2
@@ -12,7 +13,7 @@ BASE_PIXELS = 600_000
 SMALLEST_LEVEL_PX = 12
 REPEAT_GREY = 3
 FROZEN_GREY = 6
-_PAIR = np.ones((1, 2), np.uint8)
+_PAIR, _NEAR = np.ones((1, 2), np.uint8), np.ones((3, 3), np.uint8)
 
 
 def halved(picture: np.ndarray, brightest: bool) -> np.ndarray:
@@ -33,9 +34,11 @@ class Key:
     """A large picture is searched at a smaller size, through the brightest and darkest pixel of
     each block. So a speck keeps the contrast that it has at full size."""
 
-    def __init__(self, frame: np.ndarray, index: int) -> None:
-        self.index, self.scale = index, 1
+    def __init__(self, frame: np.ndarray) -> None:
+        self.index, self.scale = 0, 1
         """The frame's place in the window, and its pixels to one of the searched size."""
+        self.offset = np.zeros(2)
+        """The backdrop's, from where it was when the stream began."""
         smooth = cv2.GaussianBlur(frame, (3, 3), 0)
         self.high, self.low = halved(smooth, True), halved(smooth, False)
         """The extremes of each cell, which is 2 x 2 pixels of the searched size."""
@@ -46,6 +49,11 @@ class Key:
             self.scale *= 2
         while min(self.pyramid[-1].shape) >= 2 * SMALLEST_LEVEL_PX:
             self.pyramid.append(averaged(self.pyramid[-1]))
+
+    @cached_property
+    def envelope(self) -> tuple[np.ndarray, np.ndarray]:
+        """The darkest and the brightest within a cell of each place."""
+        return cv2.erode(self.low, _NEAR), cv2.dilate(self.high, _NEAR)
 
     def level_within(self, long_side: int) -> int:
         fitting = (n for n, level in enumerate(self.pyramid) if max(level.shape) <= long_side)
@@ -61,10 +69,16 @@ def new_frames(frames: Sequence[np.ndarray]) -> np.ndarray:
     return np.array(new)
 
 
-def choose_keys(frames: Sequence[np.ndarray], new: np.ndarray) -> list[Key]:
-    """None if the picture is frozen."""
+def choose_keys(
+    frames: Sequence[np.ndarray], new: np.ndarray, known: Mapping[int, Key]
+) -> list[Key]:
+    """None if the picture is frozen. `known` has the last window's, by their place in this one."""
     _, first = np.unique(new // KEY_STEP, return_index=True)
-    keys = [Key(frames[index], index) for index in new[first].tolist()]
+    keys = []
+    for index in new[first].tolist():
+        key = known.get(index)
+        keys.append(key if key and _same(key.pyramid[0], frames[index]) else Key(frames[index]))
+        keys[-1].index = index
     # A codec's key frame makes a frozen picture flicker once, and faintly.
     steps = (cv2.norm(frames[a.index], frames[b.index], cv2.NORM_INF) for a, b in pairwise(keys))
     if len(list(islice((step for step in steps if step > FROZEN_GREY), 3))) == 3:
@@ -72,3 +86,8 @@ def choose_keys(frames: Sequence[np.ndarray], new: np.ndarray) -> list[Key]:
     moved = (cv2.norm(keys[0].high, key.high, cv2.NORM_INF) > 2 * FROZEN_GREY for key in keys)
     darkened = (cv2.norm(keys[0].low, key.low, cv2.NORM_INF) > 2 * FROZEN_GREY for key in keys)
     return keys if any(moved) or any(darkened) else []
+
+
+def _same(one: np.ndarray, other: np.ndarray) -> bool:
+    """A live clock may slip by a frame between two windows."""
+    return np.shares_memory(one, other) or np.array_equal(one, other)

@@ -1,4 +1,4 @@
-"""Finds where a chain's object is in each key frame, and how large it is."""
+"""Finds where a tracklet's object is in each key frame, and how large it is."""
 
 from typing import NamedTuple
 
@@ -7,16 +7,16 @@ import numpy as np
 
 from skyfuse.sensors.video.keys import Key
 from skyfuse.sensors.video.patches import between, cut_from
-from skyfuse.sensors.video.spots import SPOT_PX
-from skyfuse.sensors.video.tracker import Chain
+from skyfuse.sensors.video.small import SMALL_PX
+from skyfuse.sensors.video.tracklets import Tracklet
 
 _PX = 40
 _EDGES = np.array([0, 1, 2, -3, -2, -1])
 _NEAR = np.ones((3, 3), np.uint8)
 
 
-class Target(NamedTuple):
-    chain: Chain
+class Outline(NamedTuple):
+    tracklet: Tracklet
     keys: list[Key]
     """Those in which it was found."""
     centres: np.ndarray
@@ -25,7 +25,7 @@ class Target(NamedTuple):
     isolated: bool
 
     def boxes(self, times: np.ndarray) -> np.ndarray:
-        """(x, y, w, h) in some frames, and NaN before and after the chain."""
+        """(x, y, w, h) in some frames, and NaN before and after the tracklet."""
         own = np.array([key.index for key in self.keys])
         boxes = np.hstack(
             [between(times, own, self.centres - self.size / 2), [self.size] * len(times)]
@@ -34,21 +34,21 @@ class Target(NamedTuple):
         return boxes
 
 
-def outline_island(chain: Chain, searched: list[Key]) -> Target:
-    centres, sizes = (np.column_stack([chain.hits[n] for n in pair]) for pair in ("xy", "wh"))
-    keys = [searched[index] for index in chain.keys]
-    return Target(chain, keys, centres, sizes, np.median(sizes, axis=0), True)
+def outline_large(tracklet: Tracklet, searched: list[Key]) -> Outline:
+    centres, sizes = (np.column_stack([tracklet.hits[n] for n in pair]) for pair in ("xy", "wh"))
+    keys = [searched[index] for index in tracklet.keys]
+    return Outline(tracklet, keys, centres, sizes, np.median(sizes, axis=0), True)
 
 
-def outline_spot(chain: Chain, searched: list[Key]) -> Target:
-    keys = [searched[index] for index in chain.keys]
-    spots = np.column_stack([chain.hits["x"], chain.hits["y"]])
-    spot_px, middle = float(np.sort(chain.hits["w"])[(len(keys) - 1) // 2]), len(keys) // 2
-    # A speck in a large picture is smaller than the finder's pixel. And the finder may have caught
-    # only the tail of a large aircraft, so the view widens until there is sky all round.
-    finest = SPOT_PX < spot_px == SPOT_PX * keys[0].scale
+def outline_small(tracklet: Tracklet, searched: list[Key]) -> Outline:
+    keys = [searched[index] for index in tracklet.keys]
+    spots = np.column_stack([tracklet.hits["x"], tracklet.hits["y"]])
+    spot_px, middle = float(np.sort(tracklet.hits["w"])[(len(keys) - 1) // 2]), len(keys) // 2
+    # A speck in a large picture is smaller than the detector's pixel. And only the tail of a
+    # large aircraft may have been detected, so the view widens until there is sky all round.
+    finest = SMALL_PX < spot_px == SMALL_PX * keys[0].scale
     for zoom in (0.5, 1, 2, 4) if finest else (1, 2, 4):
-        side = 28 * zoom * spot_px / SPOT_PX
+        side = 28 * zoom * spot_px / SMALL_PX
         if not _outline(keys[middle], spots[middle], side):
             continue
         outlines = [_outline(key, spot, side) for key, spot in zip(keys, spots, strict=True)]
@@ -56,10 +56,10 @@ def outline_spot(chain: Chain, searched: list[Key]) -> Target:
         if len(known) > len(keys) / 2:
             found = between(np.arange(len(keys)), known, np.array([o for o in outlines if o]))
             size = np.median(found[known, 2:], axis=0)
-            return Target(
-                chain, keys, spots + found[:, :2], np.tile(size, (len(keys), 1)), size, True
+            return Outline(
+                tracklet, keys, spots + found[:, :2], np.tile(size, (len(keys), 1)), size, True
             )
-    return Target(chain, keys, spots, np.full(spots.shape, spot_px), np.full(2, spot_px), False)
+    return Outline(tracklet, keys, spots, np.full(spots.shape, spot_px), np.full(2, spot_px), False)
 
 
 def _outline(key: Key, centre: np.ndarray, side: float) -> tuple[float, ...]:

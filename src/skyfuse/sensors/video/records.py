@@ -16,9 +16,14 @@ SEEN = "seen_"
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks(Rows):
-    """What the tracks of every model format have. Lengths are in the pixels of the frames."""
+class TrackFeatures(Rows):
+    """Lengths are in the pixels of the frames."""
 
+    track: np.ndarray
+    """Its number, which it keeps for as long as it is in view."""
+    age_s: np.ndarray
+    travel: np.ndarray
+    """The farthest that it has been from where it was first seen, in its own lengths."""
     crops: Annotated[np.ndarray, CROPS, 2, CROP_PX, CROP_PX]
     """Pairs of successive frames: their difference shows a wing beat."""
     velocity: Annotated[np.ndarray, STEPS, 2]
@@ -36,16 +41,14 @@ class Tracks(Rows):
     coverage: np.ndarray
     """The share of the key frames in which it was found."""
     camera_speed: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class TrackFeatures(Tracks):
     pictures: Annotated[np.ndarray, 3, PICTURE_PX, PICTURE_PX]
     """The object at two moments, and its setting."""
     pace: np.ndarray
     """The share of the frames that are new: a slow camera's are repeated."""
     isolated: np.ndarray
     """Whether its whole outline was found."""
+    daylight: np.ndarray
+    """Whether a colour camera saw it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +61,14 @@ class Measures(Rows):
     size: Annotated[np.ndarray, 2]
     evidence: Annotated[np.ndarray, 9]
     history: Annotated[np.ndarray, 6]
-    company: Annotated[np.ndarray, 6]
+    neighbours: Annotated[np.ndarray, 6]
+    light: Annotated[np.ndarray, 2]
+    """Whether a colour camera saw it, and if so whether it is bright (1) or dark (-1)."""
+    life: Annotated[np.ndarray, 2]
+    """Its age and its travel."""
     place: Annotated[np.ndarray, KEYS, 4]
-    """Its boxes. They say which tracks are parts of others, and the network never gets them."""
+    track: np.ndarray
+    """Its boxes and its number, which no encoder gets."""
 
 
 @dataclass(frozen=True, eq=False)

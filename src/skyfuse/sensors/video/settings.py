@@ -11,8 +11,9 @@ FPS = 15
 """Fast enough for wing beats, and most cameras deliver it."""
 STEPS = round(WINDOW_S * FPS)
 KEY_STEP = 3
-"""The finder searches every third frame; targets are followed through the frames between."""
+"""The detector searches every third frame; targets are followed through the frames between."""
 KEYS = STEPS // KEY_STEP
+KEY_S = KEY_STEP / FPS
 CROP_PX = 32
 CROPS = 4
 CROP_OVER_TARGET = 1.7
@@ -23,7 +24,7 @@ SMALLEST_PICTURE_PX = 20
 
 
 class CameraSettings(Settings):
-    """One set for thermal and visible, so that nothing hangs on telling them apart."""
+    """One set for thermal and visible."""
 
     short_side: Annotated[int, Field(ge=64, le=4320)] = 2160
     """Larger pictures are reduced to this."""

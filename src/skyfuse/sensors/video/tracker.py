@@ -1,127 +1,179 @@
-"""Links the proposals of a window's key frames into chains, each of one object."""
+"""The tracker: it gives each object a number for as long as it is in view.
 
-import math
-from statistics import fmean, median
+Each second it gets the tracklets of the last two. One continues the track that was in the same
+places during the second that they share, or else a lost track that was heading for it. An object
+may have several tracklets at once, such as a hot motor and the whole, and they share its number.
+"""
+
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from skyfuse.sensors.video.proposals import PROPOSAL, clear
-from skyfuse.sensors.video.settings import KEY_STEP, KEYS
+from skyfuse.sensors.video.settings import KEY_S, KEYS
 
-LONGEST_GAP = 2
-"""In searched frames."""
-FAINT_SEEDS = 8
-FASTEST = 0.16
-"""The longest first step from one key frame to the next, as a share of the picture."""
-
-
-class Chain(NamedTuple):
-    keys: np.ndarray
-    """Which of the searched frames it was found in."""
-    hits: np.ndarray
-    coverage: float
-    salience: float
-    """How much it looks like a flying object: it stands out, lasts, and changes."""
-
-    def usual(self, name: str) -> float:
-        return median(self.hits[name].tolist())
+COASTS_S = 2.7
+"""How long a lost track is sought along its course."""
+REMEMBERED_S, MOST_TRACKS = 60.0, 256
+"""After that, only what stands still in the same place continues it."""
+STILL_PX_S = 2.0
+MOST_UNLIKE = 5
+"""The ratio of sizes up to which tracklets that ride together are one object."""
+TRAIL_S = 5.0
 
 
-class _Hit(NamedTuple):
-    place: complex
-    """Against the backdrop."""
-    size: float
-    score: float
-    change: float
-    sign: float
-    row: int
+class Paths(NamedTuple):
+    times_s: np.ndarray
+    centres: np.ndarray
+    """[tracklets, keys], as complex numbers; NaN where one was not seen."""
+    sizes_px: np.ndarray
 
 
-class Linker:
-    """Grows chains from the strongest unclaimed proposals, both ways in time."""
+@dataclass(eq=False)
+class Track:
+    number: int
+    first_s: float
+    times_s: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    centres: np.ndarray = field(default_factory=lambda: np.zeros(0, complex))
+    """Those of its last few seconds, as complex numbers."""
+    size_px: float = 0.0
+    origins: np.ndarray | None = None
+    farthest: np.ndarray | float = 0.0
+    """Where it was first seen, and how far it has been from there in its own lengths: in the
+    picture, and against the backdrop. A mark on the lens is fixed in one, scenery in the other."""
 
-    def __init__(
-        self, found: list[np.ndarray], times: list[int], path: np.ndarray, side_px: int, px: int
-    ) -> None:
-        """`times` count frames, `path` is the backdrop's offset, and `px` the finder's pixel."""
-        self._found, self._times, self._side_px, self._px = found, times, side_px, px
-        self._places, self._hits = [], []
-        for each, offset in zip(found, path.tolist(), strict=True):
-            self._places.append(places := each["x"] + 1j * each["y"] - complex(*offset))
-            columns = places, np.maximum(each["w"], each["h"]), each["score"], each["change"]
-            rows = zip(
-                *(c.tolist() for c in (*columns, each["sign"])), range(len(each)), strict=True
-            )
-            self._hits.append(list(map(_Hit._make, rows)))
+    def follow(self, paths: Paths, row: int, offsets: np.ndarray) -> None:
+        seen = np.isfinite(paths.centres[row])
+        times_s, centres = paths.times_s[seen], paths.centres[row, seen]
+        self.go_on(times_s, centres, paths.sizes_px[row])
+        places = np.array([centres, centres - offsets[seen]])
+        self.origins = places[:, :1] if self.origins is None else self.origins
+        # Half of a tracklet must be away, so that one stray detection moves nothing.
+        away_px = np.sort(np.abs(places - self.origins))[:, seen.sum() // 2]
+        self.farthest = np.maximum(self.farthest, away_px / self.size_px)
 
-    def chains(self, most: int, steadiness: float) -> list[Chain]:
-        """The best first. `steadiness` is the cost of a change in size."""
-        seeds = sorted(
-            (-hit.score, key, hit.row) for key, own in enumerate(self._hits) for hit in own
-        )
-        chains, tried = [], 0
-        for _, start, row in seeds:
-            seed = self._hits[start][row]
-            if self._places[start][row] == math.inf:
-                continue
-            if tried >= (2 * most if clear(seed.score, seed.change) else FAINT_SEEDS):
-                continue
-            tried += 1
-            chain = {start: seed}
-            for direction in (1, -1):
-                self._extend(chain, start, direction, steadiness)
-            for key, hit in chain.items():
-                self._places[key][hit.row] = np.inf
-            # At a frame a second there is no course to follow, and one sighting must do.
-            if len(chain) >= math.ceil(0.3 * len(self._times)):
-                chains.append(self._finished(dict(sorted(chain.items()))))
-        return sorted(chains, key=lambda chain: -chain.salience)
+    def go_on(self, times_s: np.ndarray, centres: np.ndarray, size_px: float) -> None:
+        kept = (self.times_s < times_s[0] - KEY_S / 2) & (self.times_s > times_s[-1] - TRAIL_S)
+        self.times_s = np.append(self.times_s[kept], times_s)
+        self.centres, self.size_px = np.append(self.centres[kept], centres), size_px
 
-    def _finished(self, chain: dict[int, _Hit]) -> Chain:
-        hits = np.array([self._found[key][hit.row].item() for key, hit in chain.items()], PROPOSAL)
-        each = (math.log(hit.score) + 0.5 * math.log1p(hit.change) - 0.4 for hit in chain.values())
-        coverage = len(chain) / len(self._times)
-        return Chain(np.array(list(chain)), hits, coverage, fmean(each) * coverage * KEYS)
+    def at(self, times_s: np.ndarray) -> np.ndarray:
+        return np.interp(times_s.round(3), self.times_s.round(3), self.centres, np.nan, np.nan)
 
-    def _extend(self, chain: dict[int, _Hit], last: int, direction: int, steadiness: float) -> None:
-        times, key = self._times, last + direction
-        while 0 <= key < len(times) and abs(key - last) <= LONGEST_GAP + 1:
-            known, steps = chain[last], times[key] - times[last]
-            expected, reach = known.place, 5 * self._px + known.size / 2
-            if len(chain) > 1:
-                other = min((n for n in chain if n != last), key=lambda n: abs(n - last))
-                flown = (known.place - chain[other].place) * steps / (times[last] - times[other])
-                expected, reach = expected + flown, reach + 0.7 * abs(flown)
-            # What stands out this clearly can be recognised after a jerk of the camera too.
-            if known.change > 2 and (len(chain) == 1 or known.score > 8):
-                pause = abs(times[key] - times[key - direction]) / KEY_STEP
-                reach = max(reach, FASTEST * self._side_px * pause**0.5 / min(len(chain), 2))
+    def since(self, time_s: float) -> tuple[np.ndarray, np.ndarray, float]:
+        later = self.times_s > time_s - KEY_S / 2
+        return self.times_s[later], self.centres[later], self.size_px
 
-            distances = np.abs(self._places[key] - expected)
-            best, lowest = None, 1.3
-            near = (distances < reach).nonzero()[0].tolist()
-            for row in near:
-                hit = self._hits[key][row]
-                cost = (
-                    distances[row] / reach
-                    + 0.6 * abs(math.log(hit.score / known.score))
-                    + steadiness * abs(math.log(hit.size / known.size))
-                    + 0.2 * (hit.sign != known.sign)
-                )
-                if len(chain) == 1 and len(near) > 2 and cost < lowest:
-                    cost += self._unconfirmed(known, hit, last, key, direction)
-                if cost < lowest:
-                    best, lowest = hit, cost
-            if best:
-                chain[key], last = best, key
-            key += direction
+    @property
+    def travel(self) -> float:
+        return float(np.min(self.farthest))
 
-    def _unconfirmed(self, known: _Hit, hit: _Hit, last: int, key: int, direction: int) -> float:
-        """In a flock the nearest is often a neighbour. The right one's course leads to a third."""
-        after, times = key + direction, self._times
-        if not 0 <= after < len(times) or not self._hits[after]:
-            return 0
-        step = (hit.place - known.place) * (times[after] - times[key]) / (times[key] - times[last])
-        miss = np.abs(self._places[after] - hit.place - step).min()
-        return 0.5 * min(miss / (5 * self._px + hit.size / 2 + 0.2 * abs(step)), 1)
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+        self._count = 0
+
+    def add(self, first_s: float, boxes: np.ndarray, offsets: np.ndarray) -> list[Track]:
+        """The track of each of a window's tracklets, from their boxes [tracklets, keys, 4].
+
+        The best come first. `offsets` [keys] are the backdrop's, as complex numbers. Where two
+        tracklets have changed objects, their earlier boxes are changed back.
+        """
+        seen, centres = np.isfinite(boxes[..., 0]), (boxes[..., :2] + boxes[..., 2:] / 2) @ (1, 1j)
+        sizes = np.nan_to_num(boxes[..., 2:]).max(axis=2).sum(axis=1) / seen.sum(axis=1)
+        paths = Paths(first_s + np.arange(KEYS) * KEY_S, centres, sizes)
+        tracks = [each for each in self._tracks if first_s - each.times_s[-1] <= REMEMBERED_S]
+        best, found = _objects(paths), dict[int, Track]()
+        # Lost tracks come second, and among them those that broke off within this window.
+        for lost in (False, True):
+            if not (tracks and len(rows := np.flatnonzero(~np.isin(best, list(found))))):
+                break
+            costs = _costs(tracks, Paths(paths.times_s, centres[rows], sizes[rows]))
+            pairs, taken = np.argwhere((costs >= lost) & (costs < 1 + lost)), set()
+            for old, new in pairs[np.argsort(costs[tuple(pairs.T)], kind="stable")].tolist():
+                if old not in taken and (row := best[rows[new]]) not in found:
+                    found[row] = tracks[old]
+                    tracks[old].follow(paths, row, offsets)
+                    taken.add(old)
+        for row in sorted({*best.tolist()} - found.keys()):
+            tracks.append(found.setdefault(row, Track(self._count, paths.times_s[seen[row]][0])))
+            tracks[-1].follow(paths, row, offsets)
+            self._count += 1
+        _untangle(found, boxes, paths.times_s[-1])
+        self._tracks = sorted(tracks, key=lambda each: -each.times_s[-1])[:MOST_TRACKS]
+        return [found[row] for row in best.tolist()]
+
+
+def _objects(paths: Paths) -> np.ndarray:
+    """For each tracklet, the best one of its object."""
+    sizes, best = paths.sizes_px, np.arange(len(paths.sizes_px))
+    larger, smaller = np.maximum.outer(sizes, sizes), np.minimum.outer(sizes, sizes)
+    apart = np.abs(paths.centres[:, None] - paths.centres)
+    near = (apart < 2 + larger[..., None] / 2).sum(axis=2)
+    together = (near > 0.6 * np.isfinite(apart).sum(axis=2)) & (near > 1)
+    together &= larger <= MOST_UNLIKE * smaller
+    for row, other in np.argwhere(np.tril(together, -1)).tolist():
+        # Two birds within one outline are not one bird.
+        if best[row] == row and together[row, best == best[other]].all():
+            best[row] = best[other]
+    return best
+
+
+def _untangle(found: dict[int, Track], boxes: np.ndarray, now_s: float) -> None:
+    """Two that meet may part under each other's numbers. More likely, both flew straight on."""
+    rows, times_s = list(found), np.arange(now_s - TRAIL_S, now_s + KEY_S / 2, KEY_S)
+    trails = np.array([each.at(times_s) for each in found.values()])
+    sizes = [each.size_px for each in found.values()]
+    near = np.abs(trails[:, None] - trails) < 4 + np.maximum.outer(sizes, sizes)[..., None]
+    free = np.ones(len(rows), bool)
+    for pair in np.argwhere(np.triu(near.any(axis=2), 1)):
+        met, steps = np.flatnonzero(near[tuple(pair)]), np.diff(trails[pair])
+        before, after = steps[:, : met[0]][:, -KEYS:], steps[:, met[-1] :]
+        if free[pair].all() and all(np.isfinite(s).sum(axis=1).min() > 1 for s in (before, after)):
+            old, new = np.nanmean(before, axis=1), np.nanmean(after, axis=1)
+            if np.abs(old - new[::-1]).sum() < np.abs(old - new).sum() / 2:
+                one, other = (rows[n] for n in pair)
+                ends = [found[row].since(times_s[met[-1]]) for row in (one, other)]
+                found[one], found[other], free[pair] = found[other], found[one], False
+                head = slice(max(met[-1] + KEYS - len(times_s), 0))
+                boxes[[one, other], head] = boxes[[other, one], head]
+                for row, end in zip((one, other), ends, strict=True):
+                    found[row].go_on(*end)
+
+
+def _costs(tracks: list[Track], paths: Paths) -> np.ndarray:
+    """[tracks, tracklets]: the distance over what is plausible, and infinite beyond that.
+
+    It is under 1 for those that share a moment, and from 1 to 2 for a track that was lost.
+    """
+    times_s, centres, sizes = paths
+    old_sizes = np.array([each.size_px for each in tracks])[:, None]
+    larger, unlike = np.maximum(old_sizes, sizes), np.abs(np.log(old_sizes / sizes))
+    apart = np.abs(np.array([each.at(times_s) for each in tracks])[:, None] - centres)
+    shared = np.isfinite(apart).sum(axis=2)
+    # The nearer half counts, since a tracklet's end may have strayed to a neighbour.
+    middle = np.take_along_axis(np.sort(apart), (shared[..., None] - 1).clip(0) // 2, 2)[..., 0]
+    overlapping = middle / (4 + larger / 2) + 0.3 * unlike
+
+    ends = [_course(each.times_s[-3:], each.centres[-3:], -1) for each in tracks]
+    end_s, end, old_velocity = np.array(ends).T[..., None]
+    starts = [
+        _course(times_s[own][:3], each[own][:3], 0)
+        for each, own in zip(centres, np.isfinite(centres), strict=True)
+    ]
+    start_s, start, velocity = np.array(starts).T
+    gap_s, fastest = (start_s - end_s).real, np.maximum(abs(old_velocity), abs(velocity))
+    flown = (old_velocity + velocity) / 2 * gap_s
+    # A drone can reverse while it is lost, and a hand-held camera can swing.
+    reach = 8 + larger + 1.5 * fastest * (abs(gap_s) + KEY_S) + 6 * abs(gap_s)
+    coasted = abs(start - end - flown) / reach + 0.35 * unlike
+    unmoved = abs(start - end) / (2 + larger / 4) + 0.3 * unlike + (abs(velocity) > STILL_PX_S)
+    lost = np.where(gap_s <= COASTS_S, coasted, unmoved) + (gap_s < 0)
+    costs = np.where(shared > 0, overlapping, lost)
+    return np.where(costs < 1, costs + (shared == 0), np.inf)
+
+
+def _course(times_s: np.ndarray, centres: np.ndarray, at: int) -> tuple[complex, ...]:
+    """The time and centre at one end, and the velocity."""
+    return times_s[at], centres[at], (centres[-1] - centres[0]) / max(np.ptp(times_s), KEY_S)

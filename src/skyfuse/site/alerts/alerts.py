@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from skyfuse.site.alerts import message
 from skyfuse.site.alerts.message import Alert, Line
 from skyfuse.site.alerts.outbox import Outbox
-from skyfuse.site.health import FAULTS
+from skyfuse.site.health.states import FAULTS
 from skyfuse.site.settings import AlertSettings
 from skyfuse.site.store.queued import QueuedStore
 
@@ -44,6 +44,9 @@ class Alerts:
         """On the monotonic clock, which no jump of the wall clock lengthens."""
         self._told: dict[str, set[str]] = {}
         """The labels under which each open event has been taken up."""
+        self._open: dict[str, str] = {}
+        self._most_open: dict[str, int] = {}
+        """Each open event's subject, and how many of a subject were open at its last alert."""
         self._held: dict[str, dict[str, Line]] = {}
         self._snapshots: dict[str, bytes | None] = {}
         """Of each subject's last held event."""
@@ -72,19 +75,20 @@ class Alerts:
                 f"{receiver} is no longer a receiver. Alerts that wait for it: {len(alerts)}"
             )
 
-    def consider(self, line: Line, snapshot: bytes | None) -> bool:
-        """Of each change of an event. Whether it has just become one to alert for."""
+    def consider(self, line: Line, snapshot: bytes | None) -> None:
+        """Of each change of an event. One more at the same time waits for no cool-down."""
         event, label = line["id"], line["label"]
         with self._lock:
             told, subject = self._told.setdefault(event, set()), f"{label} at {line['sky']}"
             is_new = label in self._settings.labels and label not in told
             told.add(label)
+            self._open[event] = subject
             if line["type"] == "end":
-                del self._told[event]
+                del self._told[event], self._open[event]
             if self._outboxes and (is_new or event in self._held.get(subject, ())):
                 self._hold(subject, line, snapshot)
-                self._release(subject, ending=False)
-        return is_new
+                more = self._count(subject) > max(self._most_open.get(subject, 0), 1)
+                self._release(subject, ending=is_new and more)
 
     def notice_health(self, line: Line) -> None:
         with self._lock:
@@ -111,6 +115,7 @@ class Alerts:
     def _release(self, subject: str, ending: bool) -> None:
         if not self._may(subject, ending):
             return
+        self._most_open[subject] = self._count(subject)
         lines = sorted(self._held.pop(subject).values(), key=lambda line: line["start"])
         self._post(subject, message.of_events(lines), self._snapshots.pop(subject, None))
         for key in ((subject, line["id"]) for line in lines):
@@ -126,6 +131,9 @@ class Alerts:
         if has_lasted and state == "ok" and fault.alerted:
             self._post(f"recovery of {source}", message.of_health(fault.line), None)
             fault.alerted = False
+
+    def _count(self, subject: str) -> int:
+        return list(self._open.values()).count(subject)
 
     def _may(self, subject: str, ending: bool) -> bool:
         waited_s = time.monotonic() - self._last.get(subject, -math.inf)

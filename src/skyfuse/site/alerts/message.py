@@ -23,6 +23,8 @@ def of_events(lines: Sequence[Line]) -> Alert:
     *earlier, line = lines
     title = f"{line['label'].capitalize()} at {line['sky']}"
     seen = f"{line['confidence']:.0%} sure, by {', '.join(line['sources'])}, since {line['start']}"
+    if line.get("count", 1) > 1:
+        seen = f"{line['count']} together, {seen}"
     if earlier:
         seen += f", and {len(earlier)} more from {earlier[0]['start']} on"
     return _alert("event", title, seen, line | {"merged": [each["id"] for each in earlier]})

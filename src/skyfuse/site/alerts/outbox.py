@@ -11,7 +11,7 @@ from pathlib import Path
 
 from skyfuse.site.alerts.message import Alert, described
 from skyfuse.site.alerts.receiver import Receiver, Undelivered, deliver, from_error
-from skyfuse.site.health import Condition, Health
+from skyfuse.site.health.states import Condition, Health
 from skyfuse.site.store.queued import QueuedStore
 
 FIRST_PAUSE_S, LONGEST_PAUSE_S, UNREACHABLE_PAUSE_S = 1.0, 30.0, 5.0

@@ -56,9 +56,13 @@ class States:
         if payload == (b"offline" if topic == self.status_topic else b"online"):
             self._publish_states()
 
-    def notice_event(self, line: Line) -> None:
+    def notice_event(self, line: Line, snapshot: bytes | None) -> None:
         with self._lock:
-            self._open[line["id"]] = label_topic(line["sky"], line["label"])
+            was, topic = self._open.get(line["id"]), label_topic(line["sky"], line["label"])
+            alerts = line["label"] in self._site.alerts.labels and was != topic
+            if snapshot and (alerts or line["type"] == "start"):
+                self.set(sky_topic(line["sky"], "snapshot"), snapshot)
+            self._open[line["id"]] = topic
             if line["type"] == "end":
                 del self._open[line["id"]]
             if self._connection:
@@ -74,9 +78,6 @@ class States:
             (self._working.add if works else self._working.discard)(source)
             for sky in self._site.skies:
                 self._show_sky(sky)
-
-    def show_snapshot(self, sky: str, jpeg: bytes) -> None:
-        self.set(sky_topic(sky, "snapshot"), jpeg)
 
     def set(self, topic: str, payload: str | bytes) -> None:
         payload = payload.encode() if isinstance(payload, str) else payload

@@ -7,28 +7,26 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import cv2
 from flask import Flask, Response, abort, jsonify, request
 from pydantic import Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from skyfuse.labels.names import class_named
 from skyfuse.output.palette import colour
-from skyfuse.output.spectrogram import spectrogram
 from skyfuse.read import Sound, open_as_one
+from skyfuse.site.events.snapshots import of_spectra
 from skyfuse.site.review.guard import guard
 from skyfuse.site.review.labels import offered_labels
 from skyfuse.site.review.masks import MaskEdit, save_masks
 from skyfuse.site.review.sending import sent
 from skyfuse.site.review.state import StateReader
-from skyfuse.site.review.tutor import Tutor
+from skyfuse.site.review.teaching import Teaching
 from skyfuse.site.store import reviews, sources
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.media import LONGEST_S
 from skyfuse.site.store.models import Models
 from skyfuse.site.store.status import Status
 from skyfuse.site.store.tracks import runs
-from skyfuse.site.witness import coloured
 from skyfuse.vocabulary import Settings, SkyfuseError
 
 MOST_AT_ONCE = 5000
@@ -55,10 +53,13 @@ class _Action(Settings):
 
 
 def make_app(
-    database: Database, status: Callable[[], Status | None], tutor: Tutor, password: str | None
+    database: Database,
+    status: Callable[[], Status | None],
+    teaching: Teaching,
+    password: str | None,
 ) -> Flask:
     app, models = Flask(__name__), Models(database)
-    reader = StateReader(database.folder, status, tutor)
+    reader = StateReader(database.folder, status, teaching)
     guard(app, password)
 
     def media(name: str) -> tuple[Path, str]:
@@ -108,8 +109,7 @@ def make_app(
     def sound_picture(name: str) -> Response:
         sound = open_as_one(media(name)[0], "audio")
         assert isinstance(sound, Sound)
-        picture = coloured(spectrogram(sound, sound.duration_s or 1, lambda *_: None))
-        return Response(cv2.imencode(".jpg", picture)[1].tobytes(), mimetype="image/jpeg")
+        return Response(of_spectra(sound, sound.duration_s or 1), mimetype="image/jpeg")
 
     @app.get("/picture")
     def picture() -> Response:
@@ -140,8 +140,8 @@ def make_app(
     def model() -> dict[str, Any]:
         given = _Action.model_validate(request.json)
         actions: dict[str, Callable[[], object]] = {
-            "teach": tutor.start,
-            "use": tutor.use,
+            "teach": teaching.start,
+            "use": teaching.use,
             "back": models.go_back,
             "again": lambda: models.use_again(given.number),
         }

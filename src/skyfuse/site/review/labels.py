@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from skyfuse.engine.model_file import SHIPPED, read_model
+from skyfuse.engine.model_file import SHIPPED, classes_of
 from skyfuse.site.store.database import Database, stating
 from skyfuse.site.store.models import Models
 from skyfuse.vocabulary import BACKGROUND, SkyfuseError
@@ -44,6 +44,6 @@ def _with_new(kept: dict[str, str], labels: list[str]) -> dict[str, str]:
 def _classes(model: Path) -> list[str]:
     """Events can be reviewed even if the model is gone."""
     try:
-        return read_model(model)[1].classes
+        return classes_of(model)
     except SkyfuseError:
-        return read_model(SHIPPED)[1].classes
+        return classes_of(SHIPPED)

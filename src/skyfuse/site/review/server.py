@@ -14,7 +14,7 @@ from waitress import create_server
 from skyfuse.site.review.app import make_app
 from skyfuse.site.review.guard import is_loopback
 from skyfuse.site.review.password import MOST_WAITING
-from skyfuse.site.review.tutor import Tutor
+from skyfuse.site.review.teaching import Teaching
 from skyfuse.site.sources.source import in_thread
 from skyfuse.site.store.database import Database
 from skyfuse.site.store.status import Status
@@ -37,7 +37,7 @@ class Page:
         A `patient` page waits for an address that cannot be had yet.
         """
         self._password, self._listen = password or os.environ.get(PASSWORD), listen or str(PORT)
-        self._tutor: Tutor | None = None
+        self._teaching: Teaching | None = None
         self._socket: socket.socket | None = None
         self._closed, self._notice = threading.Event(), ""
         try:
@@ -68,8 +68,8 @@ class Page:
         say: Callable[[str], None] = lambda text: None,
     ) -> None:
         """`say` is told the page's address as soon as it has one."""
-        self._tutor = Tutor(database)
-        app = make_app(database, status, self._tutor, self._password)
+        self._teaching = Teaching(database)
+        app = make_app(database, status, self._teaching, self._password)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
         def start() -> None:
@@ -102,8 +102,8 @@ class Page:
 
     def close(self) -> None:
         self._closed.set()
-        if self._tutor:
-            self._tutor.stop()
+        if self._teaching:
+            self._teaching.stop()
 
     def _bound(self, listen: str) -> socket.socket:
         if not (match := _ADDRESS.fullmatch(listen)) or int(match["port"]) > 65535:

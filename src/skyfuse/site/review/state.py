@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from skyfuse.site.review.tutor import Tutor
+from skyfuse.site.review.teaching import Teaching
 from skyfuse.site.store.database import Database, stating
 from skyfuse.site.store.models import Models
 from skyfuse.site.store.sources import LOOK_S, is_looked_at, known_sources
@@ -22,8 +22,10 @@ _BARE: dict[str, Any] = {"pictured": None, "is_camera": False, "masks": [], "fix
 
 
 class StateReader:
-    def __init__(self, folder: Path, status: Callable[[], Status | None], tutor: Tutor) -> None:
-        self._folder, self._status, self._tutor = folder, status, tutor
+    def __init__(
+        self, folder: Path, status: Callable[[], Status | None], teaching: Teaching
+    ) -> None:
+        self._folder, self._status, self._teaching = folder, status, teaching
         self._stored: dict[str, Any] = {"sources": [], "models": [], "set_aside": [], "reviewed": 0}
         """As it was last read."""
 
@@ -47,7 +49,7 @@ class StateReader:
             "store_fault": fault,
             "model": (watch and watch.model) or next(iter(stored["models"]), None),
             "refusal": watch and watch.refusal,
-            "teaching": self._tutor.status,
+            "teaching": self._teaching.status,
         }
 
     @cached_property
@@ -56,7 +58,7 @@ class StateReader:
 
     def _read_store(self) -> dict[str, Any]:
         database, models = self._database, Models(self._database)
-        self._tutor.check(database)
+        self._teaching.check(database)
         return {
             "sources": [each for each in known_sources(database) if each["listed"]],
             "models": [choice.name for choice in models.history()[:2]],

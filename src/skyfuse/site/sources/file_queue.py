@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skyfuse.output.text import printable
-from skyfuse.site.inbox import Take
+from skyfuse.site.health.checks import Checks
 from skyfuse.site.sources.ages import Age
 from skyfuse.site.sources.file_times import series_of, start_of
 from skyfuse.site.sources.files import judge_file, open_file
+from skyfuse.site.sources.inbox import Take
 from skyfuse.site.sources.ledger import Ledger, Version
 from skyfuse.site.sources.source import Feed
-from skyfuse.site.vitals.vitals import Vitals
 
 BROKEN_S = 120.0
 """An unfinished file may be unreadable for this long, since an MP4 gets its index last."""
@@ -52,7 +52,7 @@ class FileQueue:
         """When it last finished a file."""
         self._feed, self._ledger, self._changed = feed, ledger, changed
         self._goes_on, self._ahead = goes_on, ahead
-        self._vitals = lru_cache(_MOST_TRACKS)(self._new_vitals)
+        self._checks = lru_cache(_MOST_TRACKS)(self._new_checks)
 
     def run(self) -> None:
         while True:
@@ -86,7 +86,7 @@ class FileQueue:
             take.recorded = start
             with self._changed:
                 self._ledger.note(path, file.version, start, done=False)
-            vitals_of = None if self._ahead else partial(self._vitals, series_of(path))
+            vitals_of = None if self._ahead else partial(self._checks, series_of(path))
             judge_file(feed, take, sources, vitals_of, self._give_way)
         # No file may stop the watch, or it would do so at every start.
         except Exception as error:
@@ -101,9 +101,9 @@ class FileQueue:
         with self._changed:
             self._ledger.note(path, file.version, start or file.version.changed_ns / 1e9, done=True)
 
-    def _new_vitals(self, series: str, track: int) -> Vitals:
+    def _new_checks(self, series: str, track: int) -> Checks:
         """Each file renews a fault, so that of a camera that has been taken away lapses."""
-        return self._feed.vitals((series, track), self._feed.settings.silent_s)
+        return self._feed.checks((series, track), self._feed.settings.silent_s)
 
 
 def _turn(file: Finished) -> tuple[bool, float, Path]:

@@ -9,10 +9,10 @@ from pathlib import Path
 from skyfuse.output.text import printable
 from skyfuse.read import Block, Source, Video, open_recording
 from skyfuse.read.media import Media, find_tracks, packets_of
-from skyfuse.site.health import Condition
-from skyfuse.site.inbox import Channel, Take
+from skyfuse.site.health.checks import Checks
+from skyfuse.site.health.states import Condition
+from skyfuse.site.sources.inbox import Channel, Take
 from skyfuse.site.sources.source import LATE_S, Feed, Shedder, in_thread
-from skyfuse.site.vitals.vitals import Vitals
 from skyfuse.vocabulary import RecordingError
 
 
@@ -28,7 +28,7 @@ def judge_file(
     feed: Feed,
     take: Take,
     sources: list[Source],
-    vitals_of: Callable[[int], Vitals] | None,
+    vitals_of: Callable[[int], Checks] | None,
     give_way: Callable[[], object] = lambda: None,
 ) -> None:
     """Returns when all of it is judged. What was read before a fault is judged too.
@@ -38,21 +38,21 @@ def judge_file(
     faults: list[Exception] = []
 
     def pour(channel: Channel, source: Source) -> None:
-        shedder, vitals = Shedder(feed), vitals_of(channel.number) if vitals_of else None
+        shedder, checks = Shedder(feed), vitals_of(channel.number) if vitals_of else None
         keys_s, key_s = _key_frames_s(take, channel.number, source), -math.inf
 
         def keep(block: Block) -> bool:
             nonlocal key_s
             give_way()
-            while vitals and key_s < block.time_s + 1:
-                vitals.key_frames_s.append(key_s := next(keys_s, math.inf))
+            while checks and key_s < block.time_s + 1:
+                checks.key_frames_s.append(key_s := next(keys_s, math.inf))
             # A replay stands for a live source, but is given longer: it should match `predict`.
             return not take.paced or shedder.keeps(block.time_s, take.now_s - block.time_s - LATE_S)
 
         try:
-            if vitals:
-                vitals.resume(take.utc(0))
-            feed.pour(channel, source, vitals, keep)
+            if checks:
+                checks.resume(take.utc(0))
+            feed.pour(channel, source, checks, keep)
         except Exception as error:
             faults.append(error)
         finally:
@@ -78,7 +78,7 @@ def replay(feed: Feed, sources: list[Source]) -> bool:
     )
     feed.health.reset(feed.name, Condition("ok"))
     try:
-        judge_file(feed, take, sources, feed.vitals)
+        judge_file(feed, take, sources, feed.checks)
     except RecordingError as error:
         feed.health.reset(feed.name, Condition("down", str(error)))
         return False

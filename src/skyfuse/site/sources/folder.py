@@ -11,10 +11,10 @@ from pathlib import Path
 from skyfuse.output.folder import without_outputs
 from skyfuse.output.text import printable
 from skyfuse.read import find_recordings
-from skyfuse.site.health import Condition
-from skyfuse.site.inbox import Inbox
+from skyfuse.site.health.states import Condition
 from skyfuse.site.sources.ages import RECENT_S, Ages
 from skyfuse.site.sources.file_queue import FileQueue, Finished
+from skyfuse.site.sources.inbox import Inbox
 from skyfuse.site.sources.ledger import Ledger, Version
 from skyfuse.site.sources.source import Feed, in_thread
 from skyfuse.site.store.store import Store

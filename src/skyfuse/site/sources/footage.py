@@ -3,13 +3,13 @@
 import threading
 from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import av
 
 from skyfuse.site.store.clips import UNORDERED
-from skyfuse.site.store.media import AFTER_S, LONGEST_S
 
 KEPT_S, KEPT_BYTES = 30.0, 2**27
 """It keeps more than these seconds where the key frame that they build on is older."""
@@ -24,8 +24,17 @@ class _Kept(NamedTuple):
     is_key: bool
 
 
+@dataclass
+class _Recording:
+    file: Any
+    tracks: dict[int, Any]
+    start_s: float
+    end_s: float
+    last: dict[int, int] = field(default_factory=dict)
+
+
 class Footage:
-    """While it records, packets also go to a NUT file, which can be read however it is cut off."""
+    """Packets also go to a NUT file for each recording, which can be read however it is cut off."""
 
     def __init__(self, streams: list[Any], unordered: bool) -> None:
         """The first stream is the picture, if there is one."""
@@ -35,9 +44,7 @@ class Footage:
         self._keys_s: deque[float] = deque()
         """The times of the first stream's key frames."""
         self._bytes = 0
-        self._file: Any = None
-        self._tracks: dict[int, Any] = {}
-        self._start_s, self._end_s, self._last = 0.0, 0.0, dict[int, int]()
+        self._recordings: dict[Path, _Recording] = {}
 
     def add(self, track: int, time_s: float, packet: Any) -> None:
         kept = _Kept(time_s, track, bytes(packet), packet.pts, packet.dts, packet.is_keyframe)
@@ -54,7 +61,8 @@ class Footage:
                 self._bytes -= len((oldest := self._kept.popleft()).data)
                 if oldest.track == 0 and keys_s and keys_s[0] <= oldest.time_s:
                     keys_s.popleft()
-            self._write(kept)
+            for path in list(self._recordings):
+                self._write(path, kept)
 
     def start_of(self, from_s: float) -> float | None:
         """The last key frame by then, or else the first. Without any, the sound's packet."""
@@ -62,59 +70,56 @@ class Footage:
             keys = list(self._keys_s) or [each.time_s for each in self._kept if each.track]
         return max((each for each in keys if each <= from_s), default=keys[0]) if keys else None
 
-    def record(self, path: Path, start_s: float) -> None:
+    def record(self, path: Path, start_s: float, end_s: float) -> None:
         with self._lock:
             if not self._streams:
                 return
-            self._stop()
             file = av.open(
                 f"file:{path}", "w", "nut", {"flush_packets": "1", "max_interleave_delta": "1"}
             )
-            self._tracks = {
+            tracks = {
                 number: _add_track(file, stream)
                 for number, stream in enumerate(self._streams)
                 if number or self._keys_s
             }
             file.metadata.update(self._tags)
             file.start_encoding()
-            self._file, self._start_s, self._last = file, start_s, {}
-            self._end_s = self._kept[-1].time_s + LONGEST_S + AFTER_S
+            self._recordings[path] = _Recording(file, tracks, start_s, end_s)
             for each in self._kept:
-                self._write(each)
+                self._write(path, each)
 
-    def stop(self) -> None:
+    def stop(self, path: Path) -> None:
         with self._lock:
-            self._stop()
+            self._stop(path)
 
     def close(self) -> None:
         """Before its streams are."""
         with self._lock:
-            self._stop()
+            for path in list(self._recordings):
+                self._stop(path)
             self._streams, self._kept, self._keys_s = [], deque(), deque()
 
-    def _write(self, kept: _Kept) -> None:
-        if not self._file or kept.time_s < self._start_s or kept.track not in self._tracks:
+    def _write(self, path: Path, kept: _Kept) -> None:
+        own = self._recordings.get(path)
+        if not own or kept.time_s < own.start_s or kept.track not in own.tracks:
             return
-        if kept.time_s > self._end_s:
-            return self._stop()
+        if kept.time_s > own.end_s:
+            return self._stop(path)
         tick = self._streams[kept.track].time_base
-        zero, packet = round(self._start_s / tick), av.Packet(kept.data)
-        packet.dts = self._last[kept.track] = max(
-            kept.dts - zero, self._last.get(kept.track, -1) + 1
-        )
+        zero, packet = round(own.start_s / tick), av.Packet(kept.data)
+        packet.dts = own.last[kept.track] = max(kept.dts - zero, own.last.get(kept.track, -1) + 1)
         packet.pts, packet.is_keyframe = max(kept.pts - zero, packet.dts), kept.is_key
-        packet.stream, packet.time_base = self._tracks[kept.track], tick
+        packet.stream, packet.time_base = own.tracks[kept.track], tick
         try:
-            self._file.mux(packet)
+            own.file.mux(packet)
         # The disk is full, and the clip ends here.
         except av.FFmpegError:
-            self._stop()
+            self._stop(path)
 
-    def _stop(self) -> None:
-        file, self._file = self._file, None
-        if file:
+    def _stop(self, path: Path) -> None:
+        if recording := self._recordings.pop(path, None):
             with suppress(av.FFmpegError):
-                file.close()
+                recording.file.close()
 
 
 def _add_track(file: Any, stream: Any) -> Any:

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import av
 
 from skyfuse.read.media import BARE_STREAMS, bare_rate, frame_rate, moves
-from skyfuse.site.health import Condition
-from skyfuse.site.inbox import Take
+from skyfuse.site.health.states import Condition
 from skyfuse.site.sources import snapshots
 from skyfuse.site.sources.footage import Footage
+from skyfuse.site.sources.inbox import Take
 from skyfuse.site.sources.live_track import LiveTrack
+from skyfuse.site.sources.liveness import SILENT_S
 from skyfuse.site.sources.opening import JPEGS, open_live
 from skyfuse.site.sources.pacing import Pacer
-from skyfuse.site.sources.pulse import SILENT_S
 from skyfuse.site.sources.source import Feed, in_thread
 from skyfuse.vocabulary import RecordingError
 
@@ -48,7 +48,7 @@ class Live:
         self._by_arrival = False
         self._delivered = -math.inf
         """Until when the last connection was alive."""
-        self._vitals = {each: feed.vitals(f"{each} vitals") for each in ("picture", "sound")}
+        self._checks = {each: feed.checks(f"{each} checks") for each in ("picture", "sound")}
         """They outlast a connection, since a new one uncovers no lens."""
 
     def run(self) -> bool:
@@ -107,7 +107,7 @@ class Live:
         pacers = [Pacer(-origin_s) for _ in tracks]
         try:
             for track, channel in zip(tracks, channels, strict=True):
-                in_thread(partial(track.decode, channel, self._vitals[track.name]))
+                in_thread(partial(track.decode, channel, self._checks[track.name]))
             for number, stamp_s, came, packet in chain(first, arrivals):
                 if tracks[number].fault:
                     break
@@ -124,7 +124,7 @@ class Live:
             for channel in channels:
                 channel.judged.wait()
             footage.close()
-            self._delivered = tracks[0].pulse.heard
+            self._delivered = tracks[0].liveness.heard
         for fault in (track.fault for track in tracks if track.fault):
             raise fault
 
@@ -167,7 +167,7 @@ class Live:
             packet.dts = round(stamp_s / tick_s)
             packet.pts = known[-1] if known else packet.dts
             next_s[number] = stamp_s + _length_s(packet, track, file.format.name)
-            track.pulse.came(came)
+            track.liveness.came(came)
             yield _Arrival(number, stamp_s, came, packet)
 
     def _packets(self, file: Any) -> Iterator[Any]:
@@ -191,9 +191,9 @@ class Live:
 
 def _check_alive(track: LiveTrack, now: float) -> None:
     """Other tracks can keep a connection alive whose picture has stopped."""
-    if now - track.pulse.latest > GONE_S:
+    if now - track.liveness.latest > GONE_S:
         raise RecordingError(f"no {track.name} came for {GONE_S:g} s")
-    if now - track.pulse.heard > (KEY_FRAME_S if track.fps else GONE_S):
+    if now - track.liveness.heard > (KEY_FRAME_S if track.fps else GONE_S):
         raise RecordingError(track.why_silent())
 
 

@@ -15,11 +15,11 @@ from skyfuse.read.decoding import Decoder, Frames
 from skyfuse.read.sound import DecodedSound
 from skyfuse.read.video import DecodedVideo
 from skyfuse.sensors.common.windows import WINDOW_S
-from skyfuse.site.health import Condition
-from skyfuse.site.inbox import Channel
-from skyfuse.site.sources.pulse import SILENT_S, Pulse
+from skyfuse.site.health.checks import Checks
+from skyfuse.site.health.states import Condition
+from skyfuse.site.sources.inbox import Channel
+from skyfuse.site.sources.liveness import SILENT_S, Liveness
 from skyfuse.site.sources.source import BLOCK_S, Feed, Shedder
-from skyfuse.site.vitals.vitals import Vitals
 from skyfuse.vocabulary import CAMERAS
 
 AHEAD_S, MOST_BYTES = 3.0, 2**28
@@ -33,7 +33,7 @@ class LiveTrack:
         self.unordered = bare and bool(stream.codec_context.has_b_frames)
         """Whether its stamps follow the order of decoding, which is not that of showing."""
         self.stream, self.fps, self.name = stream, fps, "picture" if fps else "sound"
-        self.pulse, self._delivers = Pulse(time.monotonic()), False
+        self.liveness, self._delivers = Liveness(time.monotonic()), False
         self.fault: Exception | None = None
         self._feed, self._changed = feed, threading.Condition()
         self._packets: deque[tuple[float, float, Any]] = deque()
@@ -64,12 +64,12 @@ class LiveTrack:
 
     def tick(self) -> None:
         with self._changed:
-            if self.pulse.is_silent(time.monotonic()) and not self._closed:
+            if self.liveness.is_silent(time.monotonic()) and not self._closed:
                 self._delivers = False
                 self._report(Condition("down", self.why_silent()))
 
     def why_silent(self) -> str:
-        if time.monotonic() - self.pulse.latest < SILENT_S:
+        if time.monotonic() - self.liveness.latest < SILENT_S:
             if self._too_slow:
                 return f"its pictures come over {WINDOW_S:g} s apart, too seldom to follow a target"
             if self._key_s == -math.inf and self.fps:
@@ -81,11 +81,11 @@ class LiveTrack:
             self._closed = True
             self._changed.notify_all()
 
-    def decode(self, channel: Channel, vitals: Vitals) -> None:
+    def decode(self, channel: Channel, checks: Checks) -> None:
         try:
-            vitals.resume(channel.take.began)
-            if source := self._source(channel, vitals):
-                self._feed.pour(channel, source, vitals, self._hear)
+            checks.resume(channel.take.began)
+            if source := self._source(channel, checks):
+                self._feed.pour(channel, source, checks, self._hear)
         # Whatever it is, the connection is reported as down and made again.
         except Exception as error:
             self.fault = error
@@ -93,8 +93,8 @@ class LiveTrack:
             self.close()
             self._feed.inbox.close(channel)
 
-    def _source(self, channel: Channel, vitals: Vitals) -> Source | None:
-        frames = self._frames(channel, vitals)
+    def _source(self, channel: Channel, checks: Checks) -> Source | None:
+        frames = self._frames(channel, checks)
         if (first := next(frames, None)) is None:
             return None
         if not self.fps:
@@ -105,14 +105,14 @@ class LiveTrack:
         camera = sensor if sensor in CAMERAS else None
         return DecodedVideo(lambda: chain([first], frames), [first[1]], *facts, camera)
 
-    def _frames(self, channel: Channel, vitals: Vitals) -> Frames:
+    def _frames(self, channel: Channel, checks: Checks) -> Frames:
         decoder = Decoder(self.stream, 0.0, self.fps, self.unordered)
         for time_s, frame in decoder.frames(self._taken(channel)):
             # A window must hold two pictures for anything to be found in it.
             apart_s, self._shown_s = time_s - self._shown_s, time_s
             self._too_slow = bool(self.fps) and WINDOW_S < apart_s < math.inf
             if self.fps and frame.key_frame:
-                vitals.key_frames_s.append(time_s)
+                checks.key_frames_s.append(time_s)
             if not self._discarding:
                 yield time_s, frame
 
@@ -120,8 +120,8 @@ class LiveTrack:
         with self._changed:
             if self._too_slow:
                 return True
-            self.pulse.decoded()
-            if not (self._delivers or self.pulse.is_silent(time.monotonic())):
+            self.liveness.decoded()
+            if not (self._delivers or self.liveness.is_silent(time.monotonic())):
                 self._delivers = True
                 self._report(None)
         return True
@@ -150,7 +150,7 @@ class LiveTrack:
             # Until a key frame is in sight, what is shed is still decoded: the rest builds on it.
             dropped = self._discarding and (time_s < self._key_s or not can_decode)
             if self._discarding:
-                self.pulse.decoded()
+                self.liveness.decoded()
             if not dropped:
                 yield packet
         yield av.Packet()

@@ -12,7 +12,7 @@ from skyfuse.read.media import FORMATS, NO_FPS
 from skyfuse.site.addresses import device_of
 from skyfuse.site.settings import SourceSettings
 from skyfuse.site.sources.alsa import microphone
-from skyfuse.site.sources.pulse import SILENT_S
+from skyfuse.site.sources.liveness import SILENT_S
 
 OPENING_S = 15.0
 JPEGS = "jpeg_pipe"

@@ -9,8 +9,8 @@ import av
 
 from skyfuse.read.media import JPEG
 from skyfuse.site.settings import SourceSettings
+from skyfuse.site.sources.liveness import SILENT_S
 from skyfuse.site.sources.opening import open_url
-from skyfuse.site.sources.pulse import SILENT_S
 from skyfuse.vocabulary import RecordingError
 
 REQUESTS_A_SECOND = 10.0

@@ -8,10 +8,10 @@ from functools import partial
 
 from skyfuse.engine.runtime import Runtime
 from skyfuse.read import Block, Source, Video
-from skyfuse.site.health import Condition, Health
-from skyfuse.site.inbox import Channel, Inbox
+from skyfuse.site.health.checks import Checks
+from skyfuse.site.health.states import Condition, Health
 from skyfuse.site.settings import SourceSettings
-from skyfuse.site.vitals.vitals import Vitals
+from skyfuse.site.sources.inbox import Channel, Inbox
 
 BLOCK_S = 0.2
 """Sound goes in short blocks, so that it is never far ahead of the picture."""
@@ -32,20 +32,20 @@ class Feed:
     def wants(self, is_picture: bool) -> bool:
         return self.settings.sensor != "audio" if is_picture else self.settings.sound
 
-    def vitals(self, part: object, lasts_s: float = math.inf) -> Vitals:
+    def checks(self, part: object, lasts_s: float = math.inf) -> Checks:
         """For the track that is this part of the source's health."""
-        return Vitals(partial(self.health.set, self.name, part, lasts_s=lasts_s))
+        return Checks(partial(self.health.set, self.name, part, lasts_s=lasts_s))
 
     def pour(
-        self, channel: Channel, source: Source, vitals: Vitals | None, keep: Callable[[Block], bool]
+        self, channel: Channel, source: Source, checks: Checks | None, keep: Callable[[Block], bool]
     ) -> None:
         """`keep` sees each block, and may drop it."""
         channel.source, front_end = source, self.runtime.info.features.front_end(source.sensor)
         if isinstance(source, Video):
             source.stills = channel.stills
         for block in _short(front_end.read(source), front_end.rate):
-            if vitals and source.sensor != "radar":
-                vitals.add(block)
+            if checks and source.sensor != "radar":
+                checks.add(block)
             if keep(block):
                 self.inbox.put(channel, block, front_end.rate)
 

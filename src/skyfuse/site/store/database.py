@@ -13,8 +13,8 @@ from skyfuse.site.store.events import Event
 from skyfuse.site.store.schema import FILE, is_current, migrate
 from skyfuse.vocabulary import RecordingError, SkyfuseError
 
-_COLUMNS = "id sky start end label confidence model state sources sensors file start_s tracks said"
 _LISTS = ("sources", "sensors", "tracks", "said")
+_COLUMNS = "id sky start end label confidence model state file start_s count"
 _BATCH, _GLANCE_S = 200, 0.2
 _MIGRATING = threading.Lock()
 """Also held for copying, since closing the file would drop this process's locks on it."""
@@ -156,7 +156,7 @@ def stating(name: str, value: str) -> Statement:
 
 
 def saving(event: Event) -> Statement:
-    names = _COLUMNS.split()
+    names = [*_COLUMNS.split(), *_LISTS]
     values = [json.dumps(vars(event)[n]) if n in _LISTS else vars(event)[n] for n in names]
     columns = ", ".join(f'"{name}"' for name in names)
     return f"REPLACE INTO events ({columns}) VALUES ({', '.join('?' * len(names))})", values

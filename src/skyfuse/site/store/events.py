@@ -35,6 +35,8 @@ class Event:
     """From the start of its file, or of its first source's connection."""
     said: dict[str, dict[str, float]] = field(default_factory=dict)
     """The probabilities that each sensor gave by itself."""
+    count: int = 1
+    """The most targets that one camera had in view at once."""
     review: str | None = None
     """The label that the user gave it."""
     snapshot: str | None = None

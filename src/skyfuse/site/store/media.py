@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,7 +23,7 @@ def save_snapshot(store: Store, event: Event, jpeg: bytes) -> None:
             partial.write_bytes(jpeg)
     except OSError:
         return
-    row = name, event.id, store.shelf.clock.now(), len(jpeg)
+    row = name, event.id, store.retention.clock.now(), len(jpeg)
     store.write(
         ("REPLACE INTO media (path, event, kind, made, bytes) VALUES (?, ?, 'snapshot', ?, ?)", row)
     )
@@ -31,27 +31,43 @@ def save_snapshot(store: Store, event: Event, jpeg: bytes) -> None:
 
 
 def plan_clip(
-    store: Store, event: Event, number: int, source: str, origin: Path | None, origin_start: float
-) -> Path | None:
-    """Without an origin, the source must record its packets in the file that is returned."""
-    if not store.shelf.wants_clips:
+    store: Store,
+    event: Event,
+    number: int,
+    source: str,
+    origin: Path | None,
+    origin_start: float,
+    start: float,
+) -> PlannedClip | None:
+    """Without an origin, the source must record its packets beside the clip, in a `SPOOL`."""
+    if not store.retention.wants_clips:
         return None
     store.prune()
-    if not store.shelf.has_room():
+    if not store.retention.has_room():
         raise OSError(errno.ENOSPC, "the disk is nearly full")
     name = f"clips/{event.id}-{number}.mp4"
     (store.folder / "clips").mkdir(exist_ok=True)
-    columns = "path, event, kind, source, made, origin, origin_start"
-    row = name, event.id, source, store.shelf.clock.now(), origin and bytes(origin), origin_start
-    store.write((f"REPLACE INTO media ({columns}) VALUES (?, ?, 'clip', ?, ?, ?, ?)", row))
-    store.planned.setdefault(event.id, []).append(PlannedClip(name, source, origin, origin_start))
-    return (store.folder / name).with_suffix(SPOOL)
+    clip = PlannedClip(name, source, origin, origin_start, start)
+    row = event.id, store.retention.clock.now(), name, source, origin and bytes(origin), *clip[3:]
+    columns = f"kind, event, made, {', '.join(PlannedClip._fields)}"
+    store.write((f"REPLACE INTO media ({columns}) VALUES ('clip', ?, ?, ?, ?, ?, ?, ?)", row))
+    store.planned.setdefault(event.id, []).append(clip)
+    return clip
 
 
-def finish_clips(store: Store, event: Event, sources: Mapping[str, SourceSettings]) -> list[str]:
-    """Adds them to the event. Returns why any could not be made."""
+def finish_clips(
+    store: Store,
+    event: Event,
+    sources: Mapping[str, SourceSettings],
+    clips: Sequence[PlannedClip] | None = None,
+) -> list[str]:
+    """Adds these to the event, or else all that are left. Returns why any could not be made."""
     faults = []
-    for clip in store.planned.pop(event.id, None) or _stranded(store, event):
+    if clips is None:
+        clips = (
+            store.planned.pop(event.id) if event.id in store.planned else _stranded(store, event)
+        )
+    for clip in clips:
         path = store.folder / clip.path
         try:
             start = clip.origin_start + _cut(clip, event, path, sources.get(clip.source))
@@ -74,17 +90,18 @@ def finish_clips(store: Store, event: Event, sources: Mapping[str, SourceSetting
 
 def _stranded(store: Store, event: Event) -> list[PlannedClip]:
     """Those that a killed run had planned."""
-    columns = "path, source, origin, origin_start"
+    columns = ", ".join(PlannedClip._fields)
     query = f"SELECT {columns} FROM media WHERE event = ? AND bytes IS NULL"
     return [
-        PlannedClip(path, source, origin and Path(os.fsdecode(origin)), start)
-        for path, source, origin, start in store.read(lambda db: db.rows(query, event.id)) or ()
+        PlannedClip(path, source, origin and Path(os.fsdecode(origin)), *times)
+        for path, source, origin, *times in store.read(lambda db: db.rows(query, event.id)) or ()
     ]
 
 
 def _cut(clip: PlannedClip, event: Event, path: Path, source: SourceSettings | None) -> float:
     origin = clip.origin or path.with_suffix(SPOOL)
-    from_s = max(event.start - BEFORE_S - clip.origin_start, 0)
+    start = event.start - BEFORE_S if clip.start is None else clip.start
+    from_s = max(start - clip.origin_start, 0)
     to_s = min(event.end + AFTER_S - clip.origin_start, from_s + LONGEST_S)
     sound, rate = (source.sound, source.rate) if source else (False, None)
     start_s = cut_clip(origin, from_s, to_s, path.with_suffix(UNFINISHED), sound, rate)

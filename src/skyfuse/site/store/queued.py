@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from skyfuse.site.health import Condition, Health
+from skyfuse.site.health.states import Condition, Health
 from skyfuse.site.settings import ClipSettings
 from skyfuse.site.store.database import Database, Statement, saving
 from skyfuse.site.store.events import Event
@@ -164,9 +164,9 @@ class QueuedStore(Store):
 
     def _note_clock(self, last: bool) -> None:
         if last or time.monotonic() - self._noted > NOTING_S:
-            self.shelf.clock.load()
+            self.retention.clock.load()
             self._noted = time.monotonic()
-            self.write(self.shelf.clock.noting(), key="clock")
+            self.write(self.retention.clock.noting(), key="clock")
 
     def _flush_and_prune(self) -> None:
         """New files must count towards the limits, and a full disk gets room for the next try."""
@@ -174,9 +174,9 @@ class QueuedStore(Store):
             self._flush()
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname != "SQLITE_BUSY":
-                self.shelf.prune()
+                self.retention.prune()
             raise
-        self.shelf.prune()
+        self.retention.prune()
 
     def _flush(self) -> None:
         with self._changed:

@@ -69,6 +69,7 @@ MIGRATIONS = [
         subject TEXT NOT NULL, event TEXT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (subject, event)
     );
     """,
+    "ALTER TABLE events ADD COLUMN count INTEGER NOT NULL DEFAULT 1",
 ]
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from skyfuse.site.settings import ClipSettings
-from skyfuse.site.store.database import Database, Statement
-from skyfuse.site.store.shelf import Shelf
+from skyfuse.site.store.database import Database, Statement, saving
+from skyfuse.site.store.events import Event
+from skyfuse.site.store.retention import Retention
 from skyfuse.vocabulary import SkyfuseError
 
 T = TypeVar("T")
@@ -19,12 +20,18 @@ class PlannedClip(NamedTuple):
     origin: Path | None
     """The recording to cut it from. Without one, a live source records its packets."""
     origin_start: float
+    start: float | None
+    """Where it is to begin, if it was planned with that."""
 
 
 class Store:
     def __init__(self, database: Database, limits: ClipSettings | None = None) -> None:
         """Only its one watch has `limits`. Whoever else adds events deletes nothing."""
-        self.database, self.folder, self.shelf = database, database.folder, Shelf(database, limits)
+        self.database, self.folder, self.retention = (
+            database,
+            database.folder,
+            Retention(database, limits),
+        )
         self.planned: dict[str, list[PlannedClip]] = {}
         """Each event's clips that are still to be cut."""
 
@@ -35,16 +42,19 @@ class Store:
         except sqlite3.Error as error:
             raise SkyfuseError(f"events cannot be saved: {error}") from error
 
+    def save(self, event: Event) -> None:
+        self.write(saving(event))
+
     def read(self, reading: Callable[[Database], T]) -> T | None:
         """A watch's store gives None when it cannot be read just now."""
         return reading(self.database)
 
     def prune(self) -> None:
-        self.shelf.prune()
+        self.retention.prune()
 
 
 def open_store(folder: Path) -> Store:
     folder.mkdir(parents=True, exist_ok=True)
     (store := Store(Database(folder, create=True))).write()
-    store.shelf.clock.load()
+    store.retention.clock.load()
     return store

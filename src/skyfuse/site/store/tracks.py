@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyfuse.output.gaps import split_at_gaps
-from skyfuse.sensors.video.trails import KEY_S
+from skyfuse.sensors.video.settings import KEY_S
 
 MOST_BOXES = 600
 FEWEST_STEPS = 4

@@ -17,6 +17,8 @@ HOVERING = {DRONE: 0.12, BACKGROUND: 0.06, "helicopter": 0.04}
 STUCK_PX = 4.5
 """Anything smaller that never stirs is a stuck pixel."""
 SLOW, BRIEF, IN_SNOW = 0.1, 0.08, 0.15
+GREY = 0.25
+"""A colour camera's picture may be grey, as at night, and is then taken for thermal."""
 
 
 def augment_tracks(rows: TrackInputs, labels: np.ndarray, rng: np.random.Generator) -> TrackInputs:
@@ -25,7 +27,7 @@ def augment_tracks(rows: TrackInputs, labels: np.ndarray, rng: np.random.Generat
     _hold_still(rows, still & (rows.size.max(axis=1) > np.log(STUCK_PX)), rng)
     _slow_down(rows, rng.random(count) < SLOW, rng)
     _cut_short(rows, rng.random(count) < BRIEF, rng)
-    _in_snow(rows, (rng.random(count) < IN_SNOW) & (rows.company[:, 0] < 0.7), rng)
+    _in_snow(rows, (rng.random(count) < IN_SNOW) & (rows.neighbours[:, 0] < 0.7), rng)
     lens = rng.lognormal(0, 0.3, (count, 1))
     history = rows.history * (rng.random((count, 1)) < 0.85)
     history[:, 1:5] *= lens * rng.lognormal(0, 0.2, (count, 4))
@@ -42,6 +44,7 @@ def augment_tracks(rows: TrackInputs, labels: np.ndarray, rng: np.random.Generat
         crops=crops,
         series=_other_motion(rows.series, lens, rng),
         history=history,
+        light=rows.light * (rng.random((count, 1)) >= GREY),
         size=rows.size
         + enlarged
         + rng.normal(0, 0.2, (count, 1))
@@ -90,7 +93,7 @@ def _in_snow(rows: TrackInputs, chosen: np.ndarray, rng: np.random.Generator) ->
     peers, course = rng.uniform(4, 45, count), rng.uniform(0.6, 0.95, count)
     falling = course * np.cos(rng.normal(0, 0.8, count))
     unlike = rng.uniform(0.3, 2.5, count), rng.uniform(0.6, 1.8, count)
-    rows.company[chosen, :5] = np.column_stack([np.log1p(peers) / 2, course, falling, *unlike])
+    rows.neighbours[chosen, :5] = np.column_stack([np.log1p(peers) / 2, course, falling, *unlike])
     rows.evidence[np.flatnonzero(chosen)[:, None], [0, 1, 4]] *= rng.uniform(0.7, 1, (count, 1))
 
 

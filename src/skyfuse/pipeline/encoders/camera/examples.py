@@ -1,4 +1,4 @@
-"""Deals batches of tracks: real and composed, flyers and clutter, each in a fixed share."""
+"""Deals batches of tracks: real and composed, targets and clutter, each in a fixed share."""
 
 from collections.abc import Callable
 from copy import copy
@@ -21,7 +21,7 @@ from skyfuse.sensors.video.records import TrackInputs
 from skyfuse.sensors.video.settings import CROPS
 from skyfuse.vocabulary import BACKGROUND
 
-REAL_FLYERS, COMPOSED_FLYERS = 0.32, 0.18
+REAL_TARGETS, COMPOSED_TARGETS = 0.32, 0.18
 SKY_CLUTTER, GROUND_CLUTTER, COMPOSED_CLUTTER = 0.14, 0.14, 0.24
 """Ground clutter is that of the videos in which nothing flies."""
 SPECK_PX = 16
@@ -29,7 +29,7 @@ ROWS_AT_ONCE = 2048
 
 
 class TrackExamples(Examples):
-    """Composed tracks have negative numbers."""
+    """Composed tracks have negative numbers, also in their field `track`."""
 
     kind = "track"
 
@@ -45,9 +45,9 @@ class TrackExamples(Examples):
         ground = (rows.of_clip == BACKGROUND).to_numpy()
         in_clip = rows.groupby("recording").label.transform("size").to_numpy()
         of_real, of_composed = np.zeros(len(rows)), np.zeros(len(allowed))
-        self._flyers = np.append(
-            share(sample_weights(rows) * ~quiet, REAL_FLYERS),
-            share(~drawn / allowed.groupby(allowed).transform("size"), COMPOSED_FLYERS),
+        self._targets = np.append(
+            share(sample_weights(rows) * ~quiet, REAL_TARGETS),
+            share(~drawn / allowed.groupby(allowed).transform("size"), COMPOSED_TARGETS),
         )
         self._clutter = [
             (np.append(quiet & ~ground, of_composed), SKY_CLUTTER),
@@ -57,13 +57,13 @@ class TrackExamples(Examples):
         self._deal(np.ones(len(self.numbers)))
 
     def favour_clutter(self, chances: Callable[[Rows], np.ndarray]) -> None:
-        """By the chance that each has of being taken for a flyer."""
+        """By the chance that each has of being taken for a target."""
         parts = np.array_split(self.numbers, len(self.numbers) // ROWS_AT_ONCE + 1)
         self._deal(np.concatenate([chances(self._take(part, slice(0))) for part in parts]) + 0.01)
 
-    def flyers(self) -> Self | None:
+    def targets(self) -> Self | None:
         """A drawn speck moves as we guess that its class does, so it teaches little of that."""
-        drawn, weights = self.numbers < 0, self._flyers.copy()
+        drawn, weights = self.numbers < 0, self._targets.copy()
         extents = np.exp(self._composed.size[self.numbers[drawn]].max(axis=1, initial=0))
         weights[drawn] *= (extents / SPECK_PX).clip(max=1) ** 2
         only, flies = copy(self), weights > 0
@@ -85,7 +85,7 @@ class TrackExamples(Examples):
 
     def _deal(self, hardness: np.ndarray) -> None:
         clutter = sum(share(weights * hardness, total) for weights, total in self._clutter)
-        self.deal(self.numbers, self.labels, self._flyers + clutter)
+        self.deal(self.numbers, self.labels, self._targets + clutter)
 
     def _take(self, numbers: np.ndarray, crops: slice) -> TrackInputs:
         real = numbers >= 0
@@ -94,6 +94,7 @@ class TrackExamples(Examples):
             for source, chosen in ((self._real, real), (self._composed, ~real))
         ]
         rows = TrackInputs.joined(parts)[np.argsort(np.argsort(~real, kind="stable"))]
+        rows.track[~real] = -1
         return TrackInputs(**{name: widened(array) for name, array in vars(rows).items()})
 
 

@@ -1,6 +1,5 @@
 """Trains one sensor's encoder for one model of the split, and encodes that model's rows."""
 
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from skyfuse.engine.graph import Graph
+from skyfuse.engine.tokens import measures_of
 from skyfuse.pipeline.corpus.corpus import (
     INNER,
     SINGLE,
@@ -19,11 +19,11 @@ from skyfuse.pipeline.corpus.corpus import (
     Corpus,
     network_order,
 )
-from skyfuse.pipeline.corpus.store import EMPTY, GROUPS, ROWS, WHOLE, Store
-from skyfuse.pipeline.corpus.tokens import MOST_TRACKS, Tokens
+from skyfuse.pipeline.corpus.encoded import Encoded
+from skyfuse.pipeline.corpus.store import DEGRADED, GROUPS, ROWS, Store
 from skyfuse.pipeline.encoders.common.examples import Examples, Material, widened
-from skyfuse.pipeline.encoders.common.exemplars import NO_EXEMPLARS, choose_exemplars
-from skyfuse.pipeline.encoders.common.fitting import Task, build_encoder, encode, fit_encoder
+from skyfuse.pipeline.encoders.common.fitting import Task, build_encoder, fit_encoder
+from skyfuse.pipeline.encoders.common.replay import NO_EXAMPLES, replay_examples
 from skyfuse.pipeline.learning import device
 from skyfuse.pipeline.learning.export import export_part
 from skyfuse.pipeline.learning.layers import NEVER, WIDTH
@@ -87,8 +87,7 @@ def train_encoder(
     else:
         encoder.register_forward_hook(_silence)
     (out / f"{model}.onnx").write_bytes(part := export_encoder(encoder, kind))
-    tokens = _tokens(encoder, Graph(part), sources, model, material, examples, rng)
-    tokens.write(out / "tokens", model)
+    _encoded(Graph(part), sources, model, material).write(out / "tokens", model)
     return history
 
 
@@ -102,52 +101,30 @@ def _silence(encoder: nn.Module, inputs: object, tokens: Tensor) -> Tensor:
     return torch.cat([tokens[:, :WIDTH], torch.full_like(tokens[:, WIDTH:], NEVER)], dim=1)
 
 
-def _tokens(
-    encoder: nn.Module,
-    graph: Graph,
-    sources: Sources,
-    model: str,
-    material: Material,
-    examples: Examples | None,
-    rng: np.random.Generator,
-) -> Tokens:
+def _encoded(graph: Graph, sources: Sources, model: str, material: Material) -> Encoded:
     kind, width = GROUPS[sources.group], WIDTH + len(sources.corpus.classes) - 1
 
-    def in_chunks(count: int, tokens_at: Callable[[slice], np.ndarray]) -> np.ndarray:
-        chunks = (slice(start, start + ROWS_AT_ONCE) for start in range(0, count, ROWS_AT_ONCE))
-        return np.concatenate([np.zeros((0, width), np.float32), *map(tokens_at, chunks)])
-
-    def exported(rows: Rows) -> np.ndarray:
+    def encode(rows: Rows, numbers: np.ndarray) -> np.ndarray:
         """As in prediction."""
-        feed = {name: widened(getattr(rows, name)) for name in graph.shapes}
-        return graph.run([f"{kind}_tokens"], feed)[0]
+        found = [np.zeros((0, width), np.float32)]
+        for start in range(0, len(numbers), ROWS_AT_ONCE):
+            some = numbers[start : start + ROWS_AT_ONCE]
+            feed = {name: widened(getattr(rows, name)[some]) for name in graph.shapes}
+            found += graph.run([f"{kind}_tokens"], feed)
+        return np.concatenate(found)
 
-    @torch.no_grad()
-    def augmented(numbers: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """In torch, since an augmented track has fewer crops than the graph takes."""
-        assert examples
-        encoder.to(device.DEVICE)
-
-        def tokens_at(at: slice) -> np.ndarray:
-            return encode(encoder, examples.varied(numbers[at], labels[at], rng)).cpu().numpy()
-
-        return in_chunks(len(numbers), tokens_at)
-
-    stored, owners = sources.real.rows(kind, INPUTS[kind]), sources.real.owners(with_bridging=True)
+    owners, examples = sources.real.owners(), NO_EXAMPLES
     tested = owners.recording.isin(sources.corpus.recordings(model, TEST))
-    numbers = owners.index[tested & owners.view.isin((WHOLE, EMPTY))].to_numpy(int)
-    tokens = in_chunks(len(numbers), lambda at: exported(stored[numbers[at]]))
-    quiet, exemplars = tokens[:0], NO_EXEMPLARS
-    if examples:
-        rows = material.rows[material.rows.view.isin((WHOLE, EMPTY))]
-        rows = rows.groupby("window").head(MOST_TRACKS)
-        numbers = np.append(numbers, rows.index)
-        tokens = np.vstack([tokens, augmented(rows.index.to_numpy(), rows.label.to_numpy())])
-        background = examples.quiet(QUIET_ROWS, rng)
-        quiet = augmented(background, np.full(len(background), BACKGROUND))
+    numbers = owners.index[tested & (owners.view != DEGRADED)].to_numpy(int)
+    quiet = material.allowed.index[material.allowed == BACKGROUND].to_numpy(int)[:QUIET_ROWS]
     if not model.startswith(INNER):
-        exemplars = choose_exemplars(
-            kind, material, lambda rows: in_chunks(len(rows), lambda at: exported(rows[at]))
-        )
-    order = numbers.argsort()
-    return Tokens(numbers[order], tokens[order], quiet, np.array(bool(examples)), *exemplars)
+        examples = replay_examples(kind, material, lambda rows: encode(rows, np.arange(len(rows))))
+    both = zip((sources.real, sources.simulated), (numbers, quiet), strict=True)
+    log_odds = (encode(store.rows(kind, INPUTS[kind]), own)[:, WIDTH:] for store, own in both)
+    return Encoded(numbers, *log_odds, *examples)
+
+
+def write_measures(real: Store, kind: Kind, out: Path) -> None:
+    """The store's tables, and all of each row's token that no encoder changes."""
+    real.copy(out, "track.place.npy", "track.track.npy")
+    np.save(out / f"{kind}.measures.npy", measures_of(kind, real.rows(kind, INPUTS[kind])))

@@ -1,1 +1,1 @@
-"""Simulated pictures: solid models of flyers and of what is taken for them, in drawn scenery."""
+"""Simulated pictures: solid models of targets and of what is taken for them, in drawn scenery."""

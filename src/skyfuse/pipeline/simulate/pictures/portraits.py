@@ -1,4 +1,4 @@
-"""Single pictures of flyers and of clutter, framed as the finder frames a track."""
+"""Single pictures of targets and of clutter, framed as the detector frames a track."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,7 @@ import numpy as np
 from skyfuse.pipeline.simulate.pictures import scenery
 from skyfuse.pipeline.simulate.pictures.sprites import (
     DECOYS,
-    FLYERS,
+    TARGETS,
     Sprite,
     build,
     choose_paint,
@@ -37,7 +37,7 @@ def portraits(count: int, seed: list[int]) -> tuple[np.ndarray, np.ndarray]:
     for subject in subjects[::_VIEWS_A_MODEL]:
         kind = SUBJECTS[subject]
         name = (
-            kind if kind in FLYERS else str(rng.choice([*(FLYERS if kind == "part" else DECOYS)]))
+            kind if kind in TARGETS else str(rng.choice([*(TARGETS if kind == "part" else DECOYS)]))
         )
         poses = build(name, [rng.uniform(0, 2 * np.pi)], rng)
         for _ in range(_VIEWS_A_MODEL // 2):
@@ -56,7 +56,7 @@ def _portrait(
     choices = backdrops[int(on_land)]
     bare = kind == "clutter" and rng.random() < 0.7
     picture = _patch(choices[rng.integers(len(choices))], side, 6 if bare else 1, rng)
-    if kind in FLYERS:  # What no one could see teaches nothing.
+    if kind in TARGETS:  # What no one could see teaches nothing.
         level, spread = picture.mean(), picture.std()
         picture = (level + (picture - level) * min(size_px / 2.5 / (spread + 1), 1)).astype(
             np.uint8
@@ -94,7 +94,7 @@ def _portrait(
 
 
 def _patch(backdrop: np.ndarray, side: int, tries: int, rng: np.random.Generator) -> np.ndarray:
-    """Of several, the one whose middle stands out most, as the finder would choose."""
+    """Of several, the one whose middle stands out most, as the detector would choose."""
     span = min(round(side * np.exp(rng.uniform(-0.3, 1.3))), len(backdrop))
     patches = [
         cv2.resize(backdrop[y : y + span, x : x + span], (side, side), interpolation=cv2.INTER_AREA)

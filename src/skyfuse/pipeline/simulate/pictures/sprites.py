@@ -15,7 +15,7 @@ from skyfuse.pipeline.simulate.pictures.solids import Solid, Workshop, draw
 from skyfuse.vocabulary import DRONE
 
 Builder = Callable[[Workshop, float], None]
-FLYERS: dict[str, Builder] = {
+TARGETS: dict[str, Builder] = {
     "airplane": airplane,
     "bird": bird,
     DRONE: drone,
@@ -47,7 +47,7 @@ def build(name: str, beats: Sequence[float], rng: np.random.Generator) -> list[S
     """One model, in a pose for each point of its wings' or rotors' cycle."""
     seed, solids = int(rng.integers(2**32)), []
     for beat in beats:
-        (FLYERS | DECOYS)[name](workshop := Workshop(seed), beat)
+        (TARGETS | DECOYS)[name](workshop := Workshop(seed), beat)
         solids.append(workshop.solid())
     return solids
 
@@ -56,7 +56,7 @@ def photograph(
     name: str, poses: Sequence[Solid], px: float, rng: np.random.Generator
 ) -> list[Sprite]:
     """The poses from one side, about `px` across."""
-    if name in FLYERS:
+    if name in TARGETS:
         below = rng.uniform(0.3, 1.57) if rng.random() < 0.35 else rng.normal(0.15, 0.22)
     else:
         below = rng.uniform(0, 0.4) if name == "mast" else -min(rng.exponential(0.5), 1.5)

@@ -1,4 +1,4 @@
-"""Composes one window of video: a real or drawn backdrop, a camera, flyers and nuisances."""
+"""Composes one window of video: a real or drawn backdrop, a camera, targets and nuisances."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from skyfuse.vocabulary import DRONE
 
 SIZE = (416, 288)
 NEAR_PX = 22
-"""A smaller flyer is put in the sky: against the ground, nothing tells it from a car."""
+"""A smaller target is put in the sky: against the ground, nothing tells it from a car."""
 _NUISANCES = (
     (nuisances.snow, 0.12),
     (nuisances.moths, 0.18),
@@ -47,9 +47,9 @@ def find_sky(picture: np.ndarray) -> np.ndarray:
 
 
 def compose(
-    backdrop: np.ndarray, sky: np.ndarray, flyers: list[str], rng: np.random.Generator
+    backdrop: np.ndarray, sky: np.ndarray, targets: list[str], rng: np.random.Generator
 ) -> tuple[np.ndarray, list[Flight]]:
-    """From a photo or a video [frames, height, width]. Returns the frames and the flyers' paths."""
+    """From a photo or a video [frames, height, width]. Returns the frames and the flights."""
     if rng.random() < 0.5:
         backdrop, sky = backdrop[..., ::-1], sky[:, ::-1]
     frames, sky, drift = _film(backdrop, sky, rng)
@@ -64,8 +64,8 @@ def compose(
         if rng.random() < 0.5:
             nuisances.lights(frames, rng.choice(on_ground, rng.integers(1, 8)), drift, rng)
     flights = []
-    if flyers and rng.random() < 0.85:
-        flights = _flights(frames, flyers, in_sky, drift, rng)
+    if targets and rng.random() < 0.85:
+        flights = _flights(frames, targets, in_sky, drift, rng)
     for nuisance, share in _NUISANCES:
         if rng.random() < share:
             nuisance(frames, rng)
@@ -104,7 +104,7 @@ def _film(
 
 def _flights(
     frames: np.ndarray,
-    flyers: list[str],
+    targets: list[str],
     in_sky: np.ndarray,
     drift: np.ndarray,
     rng: np.random.Generator,
@@ -113,7 +113,7 @@ def _flights(
     mode, open_sky = rng.random(), len(in_sky) > 300
     flights = []
     if open_sky and mode < 0.12:
-        name = str(rng.choice([each for each in flyers if each in ("bird", DRONE)] or flyers))
+        name = str(rng.choice([each for each in targets if each in ("bird", DRONE)] or targets))
         size = np.exp(rng.uniform(np.log(5 if name == "bird" else 9), np.log(26)))
         sprites = [poses(name, size, rng) for _ in range(2)]
         common = course(name, size, STEPS, rng)
@@ -125,10 +125,10 @@ def _flights(
             flights.append(Flight(name, size * rng.uniform(0.75, 1.2), path))
             send(frames, flights[-1], sprites[rng.integers(2)], rng)
         return flights
-    if len(in_sky) > 2800 and mode < 0.3 and "airplane" in flyers:
+    if len(in_sky) > 2800 and mode < 0.3 and "airplane" in targets:
         return _with_contrail(frames, rng.choice(in_sky), rng)
     close = mode > 0.65
-    for name in rng.choice(flyers, 1 if close else 4).tolist():
+    for name in rng.choice(targets, 1 if close else 4).tolist():
         low, high = (60, 330) if close else (5 if open_sky else NEAR_PX, 65)
         size = np.exp(rng.uniform(np.log(low), np.log(high)))
         at = complex(*(rng.uniform(0.25, 0.75, 2) if close else rng.uniform(0.1, 0.9, 2)) * SIZE)

@@ -1,4 +1,4 @@
-"""Sends drawn flyers, and things on the ground, through a window's frames."""
+"""Sends drawn targets, and things on the ground, through a window's frames."""
 
 from typing import NamedTuple
 

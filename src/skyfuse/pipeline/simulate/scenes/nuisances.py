@@ -1,4 +1,4 @@
-"""What moves or stands out in front of any camera and is no flyer, drawn into a window's frames."""
+"""What moves or stands out in front of any camera and is no target, drawn into some frames."""
 
 import cv2
 import numpy as np

@@ -1,0 +1,1 @@
+"""Adapts model files of formats 1 to 3 to the engine. Nothing else knows of them."""

@@ -1,0 +1,1 @@
+"""Stored tokens, and long scenes composed of them, to train and to score the Transformer."""

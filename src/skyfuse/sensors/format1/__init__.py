@@ -1,1 +1,0 @@
-"""The front ends that model files of format 1 were trained on. Their results must never change."""

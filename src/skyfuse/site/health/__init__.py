@@ -1,0 +1,1 @@
+"""Tells whether each source works: whether it delivers, and whether it senses anything."""

@@ -1,1 +1,0 @@
-"""Notices a sensor that delivers, but senses nothing."""
