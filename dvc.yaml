@@ -165,6 +165,25 @@ stages:
     params: [seed, pretrain.backbone, pretrain.portraits, pretrain.steps.backbone]
     outs: [artifacts/backbone.onnx]
 
+  pretrain_verifier:
+    desc: Make the verifier's head from texts and drawn pictures alone
+    cmd: ${python} stages/pretrain_verifier.py
+    deps:
+      - stages/pretrain_verifier.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/pipeline/verifier
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/simulate/pictures
+      - src/skyfuse/engine/archives.py
+      - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/verifier
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/video/records.py
+      - src/skyfuse/sensors/video/settings.py
+    params: [seed, classes, pretrain.verifier, pretrain.views]
+    outs: [artifacts/verifier]
+
   embed:
     desc: Have the backbone describe every track, real and composed
     cmd: ${python} stages/embed.py
@@ -269,6 +288,7 @@ stages:
         - src/skyfuse/pipeline/learning
         - src/skyfuse/pipeline/corpus
         - src/skyfuse/engine/graph.py
+        - src/skyfuse/engine/odds.py
         - src/skyfuse/engine/tokens.py
         - src/skyfuse/engine/traits.py
         - src/skyfuse/sensors/common
@@ -300,6 +320,7 @@ stages:
       - src/skyfuse/pipeline/learning
       - src/skyfuse/pipeline/corpus
       - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/odds.py
       - src/skyfuse/engine/tokens.py
       - src/skyfuse/engine/traits.py
       - src/skyfuse/sensors/common
@@ -310,6 +331,33 @@ stages:
       [seed, classes, train.encoders.radar, train.steps.radar, train.batch, train.learning_rate, train.augment]
     outs:
       - artifacts/encoders/radar: {cache: false}
+
+  verify:
+    desc: Have the verifier look at each video, beside each encoder that never saw it
+    cmd: ${python} stages/verify.py
+    deps:
+      - stages/verify.py
+      - requirements/data
+      - requirements/network
+      - src/skyfuse/pipeline/verifier
+      - src/skyfuse/pipeline/corpus
+      - src/skyfuse/pipeline/extraction/empty.py
+      - src/skyfuse/pipeline/sequences/stored.py
+      - src/skyfuse/engine/archives.py
+      - src/skyfuse/engine/graph.py
+      - src/skyfuse/engine/masks.py
+      - src/skyfuse/engine/tokens.py
+      - src/skyfuse/engine/verifier
+      - src/skyfuse/labels
+      - src/skyfuse/read
+      - src/skyfuse/sensors/common
+      - src/skyfuse/sensors/video
+      - data/raw
+      - artifacts/corpus/tables
+      - artifacts/encoders/camera
+      - artifacts/verifier
+    params: [classes, extract.sensors.camera]
+    outs: [artifacts/verified]
 
   train_fusion:
     desc: Train each model's Transformer on long scenes of tokens from other encoders
@@ -325,9 +373,11 @@ stages:
       - src/skyfuse/engine/model_file.py
       - src/skyfuse/engine/odds.py
       - src/skyfuse/engine/tokens.py
+      - src/skyfuse/engine/verifier/pin.py
       - src/skyfuse/sensors
       - artifacts/corpus/tables
       - artifacts/encoders
+      - artifacts/verified
     params:
       [seed, classes, extract.sensors, train.steps.fusion, train.batch, train.learning_rate, train.attends]
     outs: [artifacts/networks]
@@ -345,6 +395,7 @@ stages:
       - src/skyfuse/engine
       - src/skyfuse/sensors
       - artifacts/encoders
+      - artifacts/verified
       - artifacts/networks
     params: [classes, decide]
     outs:
@@ -352,6 +403,7 @@ stages:
       - artifacts/tokens/tables
       - artifacts/tokens/camera
       - artifacts/tokens/audio
+      - artifacts/tokens/verified
       - artifacts/tokens/radar: {cache: false}
 
   evaluate:
@@ -442,6 +494,7 @@ stages:
       - stages/robustness.py
       - requirements
       - src/skyfuse/pipeline/robustness
+      - src/skyfuse/pipeline/verifier/on_demand.py
       - src/skyfuse/pipeline/scoring
       - src/skyfuse/pipeline/sequences
       - src/skyfuse/pipeline/evaluation

@@ -25,6 +25,12 @@ simulate:
 
 pretrain:
   backbone: timm/mobilenetv4_conv_small.e2400_r224_in1k
+  verifier:
+    repository: google/siglip-base-patch16-224
+    revision: 7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed
+    sha256: 2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8
+    megabytes: 813
+  views: 80
   portraits: 90000
   steps: {backbone: 3600, sound: 2700}
 

@@ -3,6 +3,7 @@ simulate: {sound: 280, radar: 160}
 # Without pretrained weights, so that it needs no hub.
 pretrain:
   backbone: null
+  verifier: null
   portraits: 1200
   steps: {backbone: 60, sound: 40}
 compose:

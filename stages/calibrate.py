@@ -3,7 +3,7 @@
 It also gathers the tokens and the tables, which are all that the later stages read of training.
 """
 
-from common import ENCODERS, MODELS, NETWORKS, TOKENS, run
+from common import ENCODERS, MODELS, NETWORKS, TOKENS, VERIFIED, run
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.store import GROUPS
 from skyfuse.pipeline.corpus.tables import copy_files
@@ -16,6 +16,7 @@ def calibrate(params: Params) -> None:
     copy_files([*(NETWORKS / "tables").iterdir(), *of_fusion], TOKENS / "tables")
     for group in GROUPS:
         copy_files((ENCODERS / group / "tokens").iterdir(), TOKENS / group)
+    copy_files(VERIFIED.iterdir(), TOKENS / "verified")
     corpus = Corpus.read(params.classes, TOKENS / "tables")
     calibrate_all(corpus, params.decide, NETWORKS, TOKENS, MODELS)
 

@@ -13,14 +13,18 @@ from skyfuse.pipeline.scoring.field import COLUMNS, run_field
 
 
 def field(params: Params) -> None:
-    table, predictions, missing = run_field(DATA, MODELS / f"{RELEASE}.onnx")
+    table, predictions, missing = run_field(DATA, model := MODELS / f"{RELEASE}.onnx")
     if table.empty:
         print("Nothing is scored: that takes a release model and the field recordings.")
     elif missing:
         print("Missing, and left out of the counts:", *missing, sep="\n  ")
     data = "simulated" if (DATA / "raw" / SIMULATED_MARK).exists() else "real"
     about = {"data": data, "labels": "model-labelled", "count": len(table), "missing": missing}
-    write_json(METRICS / "field.json", about | field_figures(table))
+    figures = field_figures(table)
+    if verifier := next(filter(None, (each.verifier for each in predictions)), None):
+        without = field_figures(run_field(DATA, model, verified=False).table)
+        figures |= {"verifier": verifier, "without_verifier": without}
+    write_json(METRICS / "field.json", about | figures)
     write_rows(field_headline(table), METRICS / "field")
     write_answers(table, COLUMNS, PLOTS / "field.csv")
     draw_field_mistakes(table, predictions, PLOTS / "field_mistakes.png")

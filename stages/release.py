@@ -4,7 +4,7 @@ import json
 import shutil
 
 from common import METRICS, MODELS, RELEASED, TOKENS, run
-from skyfuse.engine.loading import load
+from skyfuse.engine.loading import load_info
 from skyfuse.engine.model_file import SHIPPED
 from skyfuse.pipeline.corpus.corpus import RELEASE
 from skyfuse.pipeline.corpus.manifest import read_manifest
@@ -19,7 +19,7 @@ def release(params: Params) -> None:
         print("No release model: only a run on all folds makes one.")
         return
     test, field = (json.loads((METRICS / f"{name}.json").read_text()) for name in ("test", "field"))
-    info = load(shutil.copyfile(trained, RELEASED / SHIPPED.name)).info
+    info = load_info(shutil.copyfile(trained, RELEASED / SHIPPED.name))
     card = model_card(info, read_manifest(TOKENS / "tables" / "manifest.csv"), test, field)
     (RELEASED / "MODEL_CARD.md").write_text(card, encoding="utf-8")
 

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 
 from common import ANSWERS, DATA, METRICS, MODELS, PLOTS, TOKENS, run
-from skyfuse.engine.loading import load
+from skyfuse.engine.loading import load_info
 from skyfuse.files import write_json
 from skyfuse.pipeline.corpus.corpus import SINGLE, Corpus
 from skyfuse.pipeline.corpus.store import Store
@@ -28,7 +28,7 @@ def report(params: Params) -> None:
     answers = pd.concat(map(read_table, sorted(ANSWERS.glob("*/*.csv"))), ignore_index=True)
     table, names = with_details(answers, corpus), corpus.tested_models
     figures = pooled_figures(table, corpus, Store(TOKENS / "camera"), params.evaluate.resamples)
-    rules = {name: load(MODELS / f"{name}.onnx").info.decision for name in names}
+    rules = {name: load_info(MODELS / f"{name}.onnx").decision for name in names}
     figures["decision"] = {name: each.model_dump() for name, each in rules.items()}
     samples, size = benchmark(table), json.loads((tables / f"{names[0]}.json").read_text())
     of_network = {f"network/{name}": {ALL: size[name]} for name in ("parameters", "gflops")}

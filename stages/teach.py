@@ -1,6 +1,6 @@
 """Measure what teaching gains and loses."""
 
-from common import CORPUS, DATA, METRICS, MODELS, run
+from common import CORPUS, DATA, METRICS, MODELS, TOKENS, run
 from skyfuse.files import write_json
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.store import GROUPS, Store
@@ -11,7 +11,7 @@ from skyfuse.pipeline.teaching.trials import Inputs, teaching_figures
 def teach(params: Params) -> None:
     corpus = Corpus.read(params.classes, CORPUS / "tables")
     stores = {kind: Store(CORPUS / group / "real") for group, kind in GROUPS.items()}
-    given = Inputs(corpus, stores, DATA.absolute(), MODELS.absolute())
+    given = Inputs(corpus, stores, DATA.absolute(), MODELS.absolute(), TOKENS.absolute())
     write_json(METRICS / "teaching.json", teaching_figures(given))
 
 

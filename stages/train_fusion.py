@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from common import CACHE, CORPUS, ENCODERS, NETWORKS, run
+from common import CACHE, CORPUS, ENCODERS, NETWORKS, VERIFIED, run
 from skyfuse.pipeline.corpus.corpus import Corpus
 from skyfuse.pipeline.corpus.tables import copy_files
 from skyfuse.pipeline.fusion.assembly import train_model
@@ -13,8 +13,8 @@ from skyfuse.pipeline.params import Params
 def train_fusion(params: Params) -> None:
     corpus = Corpus.read(params.classes, CORPUS / "tables")
     settings = params.extract.sensors, params.train, params.seed
-    work = work_folder((params.classes, settings), [CORPUS / "tables", ENCODERS], CACHE)
-    trainer = partial(train_model, corpus, ENCODERS.absolute(), *settings)
+    work = work_folder((params.classes, settings), [CORPUS / "tables", ENCODERS, VERIFIED], CACHE)
+    trainer = partial(train_model, corpus, ENCODERS.absolute(), VERIFIED.absolute(), *settings)
     train_all(trainer, corpus.whole_models, work, NETWORKS)
     copy_files((CORPUS / "tables").iterdir(), NETWORKS / "tables")
 

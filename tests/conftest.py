@@ -6,6 +6,9 @@ from hypothesis import settings
 # spin, and would treble the processor time that teaching takes.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# No test needs the hub. Those of the verifier bring their own.
+os.environ["SKYFUSE_VERIFIER"] = "off"
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -18,6 +18,7 @@ TINY = {
     "simulate.sound": 14,
     "simulate.radar": 8,
     "pretrain.backbone": None,
+    "pretrain.verifier": None,
     "pretrain.portraits": 100,
     "pretrain.steps.backbone": 2,
     "pretrain.steps.sound": 2,

@@ -8,6 +8,7 @@ import time
 import wave
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -59,6 +60,8 @@ def track(label="drone", start_s=0.0, end_s=1.0, video=0, confidence=CONFIDENCE)
 
 class Model:
     """Finds a drone in the first second of anything. Some file names make it misbehave."""
+
+    runtime = SimpleNamespace(network=None)
 
     def __init__(self, path=None, threads=None):
         if path is not None and Path(path).read_text() != "model":

@@ -62,6 +62,7 @@ def test_json_has_a_line_for_each_file_in_the_order_given():
         "duration_s": pytest.approx(2, abs=0.1),
         "label": "drone",
         "probabilities": dict.fromkeys(stand_in.CLASSES, 0.05) | {"drone": 0.8},
+        "verifier": None,
         "segments": [
             {
                 "start_s": 0,

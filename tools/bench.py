@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +23,9 @@ FEW_CLIPS = 2
 # Each large video repeats one encoded piece.
 PIECE_S = 9
 STREET = "outside/field/crossing.mp4"
+STREET_PIECES = 20
 HOUR_S = 3600
+VERIFIER_MB = 250
 
 Command = list[str | Path]
 
@@ -42,6 +45,10 @@ ROWS = {
     "full_hd": Row("3 minutes of 1080p / decoding it", "video_s", "decode_video_s", 2.5),
     "street": Row("A busy street in 1080p / decoding it", "street_s", "decode_street_s", 2.5),
     "ultra_hd": Row("4K / decoding it", "ultra_hd_s", "decode_ultra_hd_s", 2.5),
+    "verifier_cores": Row(
+        "The verifier on that street: cores", "added_cpu_s", "street_for_s", 0.05
+    ),
+    "verifier_memory": Row(f"Its memory / {VERIFIER_MB} MB", "added_mb", "allowed_mb", 1),
     "network": Row("The paper's network / ours", "paper_network_s", "our_network_s", 5, True),
     "hour_of_sound": Row("An hour / predicting its sound", "hour_s", "sound_s", 300, True),
     "cold_start": Row("One sound, cold / importing torch", "one_sound_s", "import_torch_s", 1),
@@ -55,9 +62,16 @@ ROWS = {
 }
 
 
-def measure(commands: list[Command]) -> tuple[float, float]:
-    """Run commands in turn. Returns their seconds and the peak megabytes of the largest process."""
-    start, peak = time.perf_counter(), 0
+class Cost(NamedTuple):
+    s: float
+    cpu_s: float
+    mb: float
+    """The peak of the largest process."""
+
+
+def measure(commands: list[Command]) -> Cost:
+    """Run commands in turn."""
+    start, cpu_s, peak = time.perf_counter(), 0.0, 0
     for command in commands:
         with tempfile.TemporaryFile("w+") as log:
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
@@ -66,8 +80,9 @@ def measure(commands: list[Command]) -> tuple[float, float]:
             if process.returncode:
                 log.seek(0)
                 raise click.ClickException(f"{' '.join(map(str, command))} failed:\n{log.read()}")
-        peak = max(peak, usage.ru_maxrss)
-    return time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
+        cpu_s, peak = cpu_s + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss)
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(time.perf_counter() - start, cpu_s, megabytes)
 
 
 def summarise(row: Row, repeats: list[dict[str, float]]) -> dict[str, Any]:
@@ -119,16 +134,20 @@ def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Comm
     measure(
         [
             *enlarged(clips[many // 2], "1920:1080", 8, short=2, long=20),
-            *enlarged(raw / STREET, "1920:1080", 8, street=8),
+            *enlarged(raw / STREET, "1920:1080", 8, street=STREET_PIECES),
             *enlarged(clips[many // 2], "3840:2160", 30, ultra_hd=5),
             _ffmpeg("-stream_loop -1", sounds[0], f"{flac} {HOUR_S / 10}", scratch / "short.flac"),
             _ffmpeg("-stream_loop -1", sounds[0], f"{flac} {HOUR_S}", scratch / "long.flac"),
         ]
     )
 
-    def predict(path: Path) -> list[Command]:
+    def skyfuse(command: str, *arguments: str | Path) -> list[Command]:
         options: Command = ["--model", model] if model else []
-        return [[sys.executable, "-m", "skyfuse", "predict", "--json", *options, path]]
+        return [[sys.executable, "-m", "skyfuse", command, *options, *arguments]]
+
+    # Or a verifier that cannot be had would pass for a quick one.
+    measure(skyfuse("fetch"))
+    predict = partial(skyfuse, "predict", "--json")
 
     return {
         "import_torch": [[sys.executable, "-c", "import torch"]],
@@ -141,6 +160,7 @@ def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Comm
         "short_video": predict(scratch / "short.mp4"),
         "decode_street": [_ffmpeg("", scratch / "street.mp4", "-f null", "-")],
         "street": predict(scratch / "street.mp4"),
+        "unverified": predict("--verifier", "off", scratch / "street.mp4"),
         "decode_ultra_hd": [_ffmpeg("", scratch / "ultra_hd.mp4", "-f null", "-")],
         "ultra_hd": predict(scratch / "ultra_hd.mp4"),
         "sound": predict(scratch / "long.flac"),
@@ -156,13 +176,14 @@ def prepare(raw: Path, scratch: Path, model: Path | None) -> dict[str, list[Comm
 def main(raw: Path, model: Path | None, out: Path, count: int) -> None:
     """Measure prediction on two cores, against ffmpeg, torch and the paper's network."""
     cores = limit_cores(CORES)
-    repeats = [{"hour_s": float(HOUR_S)} for _ in range(count)]
+    given = {"hour_s": HOUR_S, "street_for_s": STREET_PIECES * PIECE_S, "allowed_mb": VERIFIER_MB}
+    repeats = [dict[str, float](given) for _ in range(count)]
     with tempfile.TemporaryDirectory() as scratch:
         work = prepare(raw, Path(scratch), model)
         for repeat, name in tqdm(
             [(repeat, name) for repeat in repeats for name in work], disable=None
         ):
-            repeat[f"{name}_s"], repeat[f"{name}_mb"] = measure(work[name])
+            repeat |= {f"{name}_{unit}": v for unit, v in measure(work[name])._asdict().items()}
 
     # Torch loads last: a child's peak memory starts from its parent's.
     from skyfuse.engine.model_file import SHIPPED
@@ -170,6 +191,8 @@ def main(raw: Path, model: Path | None, out: Path, count: int) -> None:
     from skyfuse.pipeline.scoring.speed import default_seconds
 
     for repeat in repeats:
+        for unit in ("cpu_s", "mb"):
+            repeat[f"added_{unit}"] = repeat[f"street_{unit}"] - repeat[f"unverified_{unit}"]
         repeat["our_network_s"] = default_seconds(model or SHIPPED)
         repeat["paper_network_s"] = paper_seconds(classes=5, pool=1)
 

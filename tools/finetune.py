@@ -21,9 +21,9 @@ from tools.recipe import read_values
 
 def finetune(root: Path, start: Path | None = None) -> None:
     """`skyfuse teach`, behind the pipeline's guard against field recordings."""
-    course, data = Fitter(start or SHIPPED), root / "data"
+    fitter, data = Fitter(start or SHIPPED), root / "data"
     params = read_values(root / "params.yaml")
-    classes = [*course.start.info.classes, *params.get("classes", [])]
+    classes = [*fitter.start.info.classes, *params.get("classes", [])]
     predictions = params.get("ingest.predictions", False)
     material = from_folder(data / "own", classes, print, predictions)
     found = [(item.recording.entry, item.recording.path) for item in material.items]
@@ -32,7 +32,7 @@ def finetune(root: Path, start: Path | None = None) -> None:
     results = root / "build" / "finetune"
     with TemporaryDirectory(prefix="skyfuse-finetune-") as folder:
         model = Path("model", SHIPPED.name)
-        verdict = teach(course, material, folder / model, limit_cores(None), print)
+        verdict = teach(fitter, material, folder / model, limit_cores(None), print)
         write_json(Path(folder, "metrics", "test.json"), _figures(verdict))
         shutil.rmtree(results, ignore_errors=True)
         shutil.copytree(folder, results)

@@ -19,6 +19,7 @@ FIGURES = {
 FIELD = {
     "video.flyers_named": "Targets named in video",
     "video.empty_alarming": "Empty videos that alarm",
+    "stills.flyers_named": "Targets named in stills",
     "sound.drones_found": "Drones heard",
     "sound.empty_alarming": "Other sounds that alarm",
 }

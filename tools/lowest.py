@@ -1,6 +1,7 @@
 """Works with the built wheel and the oldest libraries that it allows, outside the checkout."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,10 +10,12 @@ import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 import requests
 import soundfile
 
+from skyfuse.pipeline.simulate.pictures.views import view_of
 from skyfuse.pipeline.simulate.radar import simulate_phase
 from skyfuse.pipeline.simulate.sounds.mixing import simulate_sound
 from skyfuse.pipeline.simulate.video import simulate_frames, simulate_sky
@@ -42,6 +45,7 @@ def check_lowest(root: Path) -> None:
         venv.create(scratch / "venv", with_pip=True)
         python = scratch / "venv" / "bin" / "python"
         _run(python, "-m", "pip", "install", build_wheel(root, scratch), *pins, folder=scratch)
+        _run(python, "-m", "skyfuse", "fetch", folder=scratch)
         _write_recordings(scratch / "sky")
         for model in (root.absolute() / each for each in MODELS):
             old, new = (_answers(each, model, scratch) for each in (python, Path(sys.executable)))
@@ -56,6 +60,7 @@ def _write_recordings(folder: Path) -> None:
     folder.mkdir()
     rng = np.random.default_rng(0)
     write_video(folder / "a.mp4", simulate_frames(DRONE, simulate_sky(True, rng), True, 4, rng))
+    cv2.imwrite(str(folder / "b.jpg"), view_of(480, np.random.default_rng(0))[0])
     soundfile.write(folder / "a.flac", simulate_sound(DRONE, 4, 44100, rng), 44100)
     np.savetxt(folder / "a.txt", np.degrees(simulate_phase(DRONE, 2000, rng)), "%.3f")
 
@@ -96,7 +101,9 @@ def _review_and_teach(python: Path, folder: Path) -> None:
 
 
 def _run(*command: str | Path, folder: Path) -> str:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    # The verifier's download is shared, but the old libraries prepare it themselves.
+    own = os.environ | {"HF_ASSETS_CACHE": str(folder / "assets")}
+    done = subprocess.run(command, cwd=folder, env=own, capture_output=True, text=True)
     if done.returncode:
         raise SkyfuseError(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return done.stdout

@@ -50,7 +50,11 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Values:
 def set_params(root: Path, values: Values) -> None:
     """Write values, given by dotted name, into the params.yaml of `root`."""
     path = root / "params.yaml"
-    if unknown := sorted(values.keys() - read_values(path).keys()):
+    paths = [name.split(".") for name in read_values(path)]
+    known = {".".join(own[:end]) for own in paths for end in range(2, len(own) + 1)} | {
+        own[0] for own in paths if len(own) == 1
+    }
+    if unknown := sorted(values.keys() - known):
         raise SkyfuseError(f"params.yaml has no parameter named {', '.join(unknown)}")
     yaml = YAML()
     params = yaml.load(path)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skyfuse.pipeline.corpus.manifest import OUTSIDE
-from skyfuse.pipeline.evaluation.field_figures import GROUPS
+from skyfuse.pipeline.evaluation.field_figures import field_groups
 from skyfuse.pipeline.evaluation.figures import Pair, family_gains, main_figures
 from skyfuse.vocabulary import DRONE, SkyfuseError
 from tools.results import on_both
@@ -39,7 +39,7 @@ def groups(table: pd.DataFrame) -> dict[str, pd.Series]:
         FOLDS: folds,
         **{name: folds & (table.sensor == name) for name in sorted(table.sensor.unique())},
         OUTSIDE: of == OUTSIDE,
-        **{f"{FIELD} {name}": field & table.sensor.isin(each) for name, each in GROUPS.items()},
+        **{f"{FIELD} {name}": field & own for name, own in field_groups(table).items()},
     }
     return {name: chosen for name, chosen in found.items() if chosen.any()}
 

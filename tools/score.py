@@ -12,6 +12,7 @@ from skyfuse.labels.catalogue import NO_FOLD, read_catalogue
 from skyfuse.output.text import printable, spreadsheet_cell
 from skyfuse.pipeline.corpus.outside import BACKDROP, PUBLIC_CLASSES, read_outside
 from skyfuse.pipeline.evaluation.figures import calibration_error, main_figures
+from skyfuse.read.folders import is_still
 from skyfuse.vocabulary import BACKGROUND, DRONE, SkyfuseError
 from tools.answers import read_answer_file
 from tools.run_figures import FIELD, NO_DRONE, TITLES, groups, in_shared_classes, sets
@@ -26,15 +27,18 @@ def recordings(root: Path) -> pd.DataFrame:
     """Those that a run scores. A field recording has no fold."""
     data = root / "data"
     entries = read_catalogue(data / "catalogue.csv", PUBLIC_CLASSES, COLUMNS[1:])
-    entries += [each.entry for each in read_outside(data) if each.use != BACKDROP]
+    excerpts = [each for each in read_outside(data) if each.use != BACKDROP]
+    entries += [each.entry for each in excerpts]
     table = pd.DataFrame(
         [asdict(each) | {"name": each.recording} for each in entries], None, COLUMNS
     )
+    stills = [each.entry.recording for each in excerpts if is_still(Path(each.path))]
+    table = table.assign(still=table.name.isin(stills))
     return table.assign(fold=table.fold.astype("Int64").mask(table.fold == NO_FOLD))
 
 
 def to_answer(root: Path) -> str:
-    table = recordings(root).assign(answer="", confidence="")
+    table = recordings(root)[COLUMNS].assign(answer="", confidence="")
     text = {column: table[column].map(spreadsheet_cell) for column in ("name", "scene")}
     return table.assign(**text).to_csv(index=False, lineterminator="\n")
 

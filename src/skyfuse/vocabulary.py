@@ -7,10 +7,12 @@ from pydantic import BaseModel, ConfigDict
 Sensor = Literal["audio", "thermal", "visible", "radar"]
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 CAMERAS: tuple[Sensor, ...] = ("thermal", "visible")
-Kind = Literal["track", "sound", "radar"]
-"""What a row describes. Each kind has one encoder in the network."""
+Kind = Literal["track", "sound", "radar", "look"]
+"""What a row describes. A look is the verifier's; each other kind has an encoder in the network."""
 RateOrigin = Literal["given", "stated", "assumed"]
 """A rate is given by the user, or stated by the file, or else assumed."""
+VERIFIER_VARIABLE, VERIFIER_MODES = "SKYFUSE_VERIFIER", ("download", "cached", "off")
+"""Where the verifier's weights may come from, unless a folder is named."""
 
 BACKGROUND = "background"
 DRONE = "drone"

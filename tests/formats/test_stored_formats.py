@@ -12,6 +12,7 @@ import frozen_recordings
 import skyfuse
 from alerting import running, site_file
 from scenery import sky
+from skyfuse.engine.earlier.info import LAST_EARLIER
 from skyfuse.engine.model_file import FORMAT_VERSION
 from skyfuse.files import file_digest
 from skyfuse.labels.catalogue import Entry, read_catalogue
@@ -64,12 +65,12 @@ def test_a_stored_model_gives_the_labels_that_it_gave(models, recordings, versio
     found, stored = models[version].predict(recordings / name), ANSWERS[version][name]
     assert (found.sensors, found.label) == ([stored["sensor"]], stored["label"])
     # An earlier format runs under today's tracker and rule, which weigh its evidence differently.
-    tolerance = 0.02 if version == FORMAT_VERSION else 0.2
+    tolerance = 0.02 if version > LAST_EARLIER else 0.2
     shares = list(found.probabilities.values())
     assert shares == pytest.approx(stored["probabilities"], abs=tolerance)
     segments = [[each.start_s, each.end_s, each.label] for each in found.segments]
     assert all(segment in segments for segment in stored["segments"])
-    if version == FORMAT_VERSION:
+    if version > LAST_EARLIER:
         # In logs, so that a change to the features shows even where the model is sure.
         windows = np.log(found.timeline.fused + 1e-3)
         assert windows == pytest.approx(np.log(np.add(stored["windows"], 1e-3)), abs=0.15)

@@ -42,11 +42,12 @@ def test_the_inputs_differ_tenfold_and_every_row_is_written(tmp_path, monkeypatc
         if "-stream_loop" in commands[-1]:
             return run(commands)
         if "predict" not in commands[0]:
-            return float(len(commands)), 100.0
+            return bench.Cost(len(commands), 1, 100)
         path = commands[0][-1]
         if path.is_dir():
-            return 2.0 * len(list(path.iterdir())), 100.0
-        return open_recording(path)[0].duration_s, 100.0
+            return bench.Cost(2 * len(list(path.iterdir())), 1, 100)
+        verified = "off" not in commands[0]
+        return bench.Cost(open_recording(path)[0].duration_s, 1 + 3 * verified, 100 + 50 * verified)
 
     ours = SimpleNamespace(default_seconds=lambda path: 0.5)
     monkeypatch.setitem(sys.modules, "skyfuse.pipeline.scoring.speed", ours)
@@ -67,5 +68,6 @@ def test_the_inputs_differ_tenfold_and_every_row_is_written(tmp_path, monkeypatc
     tenfold = [ratios[f"ten_times_{kind}_time"] for kind in ("clips", "video", "sound")]
     assert tenfold == pytest.approx([10, 10, 10], rel=0.02)
     assert (ratios["folder"], ratios["network"], ratios["cold_start"]) == (2, 8, 2)
+    assert (ratios["verifier_cores"], ratios["verifier_memory"]) == (0.5, 0.2)
     [cold] = [line for line in result.stdout.splitlines() if "cold" in line]
     assert cold.endswith("MISSED")

@@ -27,6 +27,7 @@ OF_SENSOR = {
     "radar": ["sensors.radar", "pipeline.simulate.radar"],
 }
 OPEN_NO_RECORDING = {"calibrate", "pretrain_sound", "release", "train", "train_fusion"}
+OPEN_NO_RECORDING |= {"pretrain_verifier"}
 NEED_NO_ROWS = {"fuse", "kl_report", "split"}
 PINNED_IN = {"torch": "network", "onnx": "network", "onnxruntime": "network", "numpy": "data"}
 PINNED_IN |= {"matplotlib": "plots", "jinja2": "plots"}

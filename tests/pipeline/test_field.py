@@ -40,10 +40,16 @@ def test_figures_of_fewer_recordings_get_another_name():
     assert field_headline(TABLE).keys() != field_headline(TABLE[1:]).keys()
 
 
+def without_verifier(folder):
+    info = load(SHIPPED).info.model_copy(update={"verifier": None})
+    write_model(folder / "plain.onnx", SHIPPED.read_bytes(), info)
+    return folder / "plain.onnx"
+
+
 def test_the_answers_are_a_users_and_a_missing_file_is_named(tmp_path):
     simulate_outside(tmp_path, seconds=2)
     (tmp_path / "raw/outside/field/simulated-background-6.wav").unlink()
-    table, predictions, missing = run_field(tmp_path, SHIPPED)
+    table, predictions, missing = run_field(tmp_path, plain := without_verifier(tmp_path))
     assert missing == ["outside/field/simulated-background-6.wav"]
     assert len(table) == 3
     for row in table.itertuples():
@@ -52,7 +58,10 @@ def test_the_answers_are_a_users_and_a_missing_file_is_named(tmp_path):
     draw_field_mistakes(table.assign(label="kite"), predictions, tmp_path / "sheet.png")
     assert (tmp_path / "sheet.png").stat().st_size > 20_000
 
-    graph, info = SHIPPED.read_bytes(), load(SHIPPED).info
+    with pytest.raises(skyfuse.SkyfuseError, match="SKYFUSE_VERIFIER is off"):
+        run_field(tmp_path, SHIPPED)
+
+    graph, info = plain.read_bytes(), load(plain).info
     seen = [file_digest(tmp_path / "raw/outside/field/simulated-drone-5.wav")]
     write_model(tmp_path / "m.onnx", graph, info.model_copy(update={"trained_on": seen}))
     with pytest.raises(skyfuse.SkyfuseError, match=r"trained on:\s+\S+drone-5"):

@@ -105,8 +105,17 @@ def test_kl_has_its_textbook_value():
 @pytest.mark.parametrize(("false_drone", "between"), [(0.1, (0.5, 0.6)), (50, (0.8, 0.97))])
 def test_the_threshold_weighs_missed_targets_against_false_alarms(false_drone, between):
     cases = [(False, 0.7, 0), (False, 0.99, 0), (True, 0.75, 0.75), (True, 0.1, 0)]
-    table = pd.DataFrame(cases, columns=["empty", "flies", "as_drone"])
+    table = pd.DataFrame(cases, columns=["empty", "flies", "as_drone"]).assign(kind="sound")
     assert between[0] <= best_threshold(table, 0.1, false_drone) <= between[1]
+
+
+def test_a_sensor_with_more_recordings_has_no_more_say_in_the_threshold():
+    heard = [("sound", False, 0.8, 0), ("sound", True, 0.5, 0)]
+    seen = [("track", False, 0.99, 0), ("track", True, 0.85, 0)]
+    tables = heard + seen, heard + 20 * seen + 9 * [("radar", False, 0.6, 0)], heard, seen
+    columns = ["kind", "empty", "flies", "as_drone"]
+    both, more, *alone = (best_threshold(pd.DataFrame(t, columns=columns), 1, 1) for t in tables)
+    assert both == more and both not in alone
 
 
 def test_a_run_of_one_fold_shares_only_that_folds_figure_with_a_run_of_all():

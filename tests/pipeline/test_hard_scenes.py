@@ -32,14 +32,14 @@ def test_inside_4k_the_clip_keeps_its_pixels():
     assert (large > 200).sum() == (FRAMES[0] > 200).sum()
 
 
-def test_a_short_sound_stands_20_db_over_its_minute():
+def test_a_short_pass_stands_14_db_over_its_half_minute():
     rng = np.random.default_rng(0)
-    minute = hard_scenes.within_a_minute(
+    whole = hard_scenes.short_pass(
         np.sin(np.arange(9000))[:, None], rng.normal(0, 5, (700, 1)), 1000, rng
     )
-    levels = np.sort(minute.reshape(600, -1).std(axis=1))
-    assert (levels > 0.6).sum() in (29, 30, 31)
-    assert 20 * np.log10(levels[-10] / np.median(levels)) == pytest.approx(20, abs=1)
+    levels = np.sort(whole.reshape(300, -1).std(axis=1))
+    assert (levels > 0.6).sum() in (20, 21, 22)
+    assert 20 * np.log10(levels[-10] / np.median(levels)) == pytest.approx(14, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_an_altered_recording_gets_predictions_answer():
     frames = np.stack(list(simulate_frames("drone", simulate_sky(False, rng), False, 5, rng)))
     given = model.runtime.info.features.front_end("visible"), Graph(shipped_backbone())
     described = describe("", lambda: from_array(frames, FPS, "visible"), *given)
-    found = judge(model.runtime, "visible", described)
+    found = judge(model.runtime, "visible", described, None)
     expected = model.predict(frames, sensor="visible", rate=FPS)
     assert found.label == expected.label
     assert found.tracks[0].boxes == pytest.approx(np.array(expected.tracks[0].boxes), abs=0.1)

@@ -113,7 +113,8 @@ def test_train_lowers_the_loss_and_evaluate_counts_the_answers(site):
     curve = read_table(site / "artifacts/encoders/audio/history.csv")
     losses = curve.query("model == 'fold0' and part == 'train'").loss
     assert losses.iloc[-1] < 0.8 * losses.iloc[0]
-    run_stages(site, "train_fusion", "calibrate", "evaluate@fold0", "report")
+    run_stages(site, "pretrain_verifier", "verify", "train_fusion", "calibrate")
+    run_stages(site, "evaluate@fold0", "report")
     answers = read_table(site / "plots/predictions.csv")
     tested = read_manifest(site / "artifacts/manifest.csv").query("fold == 0")
     assert sorted(answers.name) == sorted(tested.recording)

@@ -20,7 +20,7 @@ from staging import by_sensor, run_stages
 
 CLASSES = ["background", "balloon", "drone"]
 ONE_FOLD = {"split.only_fold": 0, "train.encoders.camera": "mlp"}
-TRAINING = [*by_sensor("train"), "train_fusion", "calibrate"]
+TRAINING = [*by_sensor("train"), "pretrain_verifier", "verify", "train_fusion", "calibrate"]
 
 
 def test_a_folds_transformer_and_threshold_owe_nothing_to_that_fold(site, tmp_path):

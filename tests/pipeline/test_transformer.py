@@ -10,7 +10,7 @@ import torch
 from skyfuse.engine.context import Context
 from skyfuse.engine.model_file import ModelInfo
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import ADDRESS, AGE, MEASURES, TRAVEL, Tokens
+from skyfuse.engine.tokens import ADDRESS, AGE, KIND, MEASURES, TRAVEL, Tokens
 from skyfuse.pipeline.evaluation.transformer import scene_gain
 from skyfuse.pipeline.fusion import training
 from skyfuse.pipeline.fusion.assembly import export_fusion
@@ -38,6 +38,7 @@ def network(*attends):
 
 def table():
     values = np.random.default_rng(0).normal(0, 1, (len(ADDRESSES), 4 + MEASURES))
+    values[:, 4:][:, KIND] = 1, 0, 0
     return np.hstack([ADDRESSES, values]).astype(np.float32)
 
 
@@ -120,10 +121,12 @@ def composer():
                     np.array([label, "background"][: 1 + seen]),
                     np.zeros((2, MEASURES)),
                 )
+                measures[:, KIND] = seen, not seen, 0
                 measures[:, AGE], measures[0, TRAVEL] = seen * (start_s + 2), seen * (start_s + 1)
                 evidence = np.where(labels[:, None] == ["airplane", "bird", "drone", "-"], 3.0, -6)
                 given = np.arange(1 + seen), evidence, measures[: 1 + seen]
-                yield Tokens(member.sensor, Span(start_s, start_s + 2, start_s), *given), labels
+                span, looks = Span(start_s, start_s + 2, start_s), evidence if seen else None
+                yield Tokens(member.sensor, span, *given, looks=looks), labels
 
     corpus = SimpleNamespace(classes=CLASSES, manifest=manifest)
     return Composer(corpus, {Stored(): manifest.index}, to_train=True)
@@ -147,19 +150,17 @@ def test_what_never_moved_becomes_clutter_and_what_flew_in_stays_a_target(compos
 
 
 def test_every_weight_learns_and_does_so_on_another_device(composer, monkeypatch):
-    def one_step(name, module, steps, rate, train):
-        train()[0].backward()
-        return [each.grad for each in module.parameters()]
+    def summed_slopes(name, module, steps, rate, train):
+        sum(train()[0] for _ in range(steps)).backward()
+        return {name: each.grad for name, each in module.named_parameters()}
 
-    monkeypatch.setattr(training, "run_steps", one_step)
+    monkeypatch.setattr(training, "run_steps", summed_slopes)
     given = composer, TrainSettings(steps=StepSettings(fusion=4)), np.random.default_rng(0)
-    assert all(
-        each.isfinite().all() and each.any() for each in training.fit_fusion(network(), *given)
-    )
+    slopes = training.fit_fusion(network(), *given)
+    assert [name for name, own in slopes.items() if not (own.isfinite().all() and own.any())] == []
     monkeypatch.setattr(device, "DEVICE", "meta")
-    assert {each.device.type for each in training.fit_fusion(network().to("meta"), *given)} == {
-        "meta"
-    }
+    slopes = training.fit_fusion(network().to("meta"), *given)
+    assert {each.device.type for each in slopes.values()} == {"meta"}
 
 
 def test_a_gain_on_long_scenes_is_beyond_chance_only_if_it_holds_throughout():

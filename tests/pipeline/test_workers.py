@@ -85,4 +85,5 @@ def test_a_stage_ends_when_a_job_fails_while_others_wait():
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE_S
     )
-    assert done.stderr.splitlines()[-1] == "ValueError: sleep length must be non-negative"
+    assert done.returncode == 1
+    assert "ValueError: sleep length must be non-negative" in done.stderr.splitlines()

@@ -33,8 +33,7 @@ def text(content):
         ("a.mp4", text("ffconcat version 1.0\nfile other.mp4\n"), "playlist"),
         ("a.mp4", text("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nother.mp4\n"), "playlist"),
         ("a.mp4", text("YUV4MPEG2 W9000 H9000 F30:1\nFRAME\n"), "9000 x 9000 pixels is past"),
-        ("a.png", lambda path: write_video(path, scene()[:1], ""), "still image"),
-        ("a.mp4", lambda path: write_video(path, scene()[:1], "-f image2 -c:v mjpeg"), "still"),
+        ("a.bmp", lambda path: write_video(path, scene()[:1], ""), "save it as JPEG"),
         ("a.mp4", lambda path: write_video(path, scene(0.3)), "too short"),
         ("a.wav", lambda path: write_sound(path, tone(seconds=0.3)), "too short"),
         ("a.flac", lambda path: write_sound(path, tone(seconds=0.3)), "too short"),
@@ -102,7 +101,7 @@ def test_what_may_be_a_recording_in_another_format_is_of_concern(tmp_path):
     write_video(tmp_path / "stream.bin", scene(), "-f mjpeg")
     np.savetxt(tmp_path / "times.txt", np.arange(900) / 29.97, "%.3f")
     found, skipped = find_recordings(tmp_path)
-    assert found == [tmp_path / "stream.bin"]
+    assert found == [tmp_path / "photo.JPG", tmp_path / "stream.bin"]
     assert [each.path.name for each in skipped if each.concern == "format"] == [
         *starts,
         "times.txt",

@@ -95,7 +95,7 @@ def test_both_sides_of_a_jump_keep_their_true_times(clean, tmp_path, suffix, jum
     later = f"setts=ts=TS+gte(TS*TB\\,1)*{jump_s}/TB"
     ffmpeg("-i", clean, f"-c copy -bsf:v {later} -bsf:a {later}", path := tmp_path / f"a{suffix}")
     video, sound = open_recording(path)
-    times_s, frames = zip(*video.timed(15, HEIGHT), strict=True)
+    times_s, frames, *_ = zip(*video.timed(15, HEIGHT), strict=True)
     closed_s = [time_s - jump_s * (time_s > 2) for time_s in times_s]
     assert closed_s[:29] == pytest.approx(np.arange(29) / 15, abs=0.07)
     assert sum(time_s > 2 for time_s in times_s) == pytest.approx(15, abs=1)

@@ -312,8 +312,8 @@ def test_a_stream_goes_on_under_a_replaced_model_and_outlasts_a_damaged_one(clip
         watch.next("end", "drone", model=file_digest(SHIPPED))
         given.write_text("half a model")
         until(lambda: "is damaged" in "".join(watch.log), watch.story)
-        shutil.copy(TAUGHT, given)
-        event = watch.next("end", "drone", model=file_digest(TAUGHT))
+        shutil.copy(newer := TAUGHT.parents[1] / "model-5/model.onnx", given)
+        event = watch.next("end", "drone", model=file_digest(newer))
         source.kill()
     assert "mill" in event["said"]["audio"]
 

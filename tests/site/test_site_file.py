@@ -57,6 +57,11 @@ def test_a_folder_may_be_called_what_a_device_is(load, tmp_path):
     assert [each.kind for each in sources.values()] == ["folder", "device"]
 
 
+def test_the_verifier_is_a_mode_or_a_folder_beside_the_file(load, tmp_path):
+    named = [load(f"{SITE}verifier: {each}\n").verifier for each in ("off", "cached", "clips")]
+    assert named == ["off", "cached", str(tmp_path / "clips")]
+
+
 def test_a_secret_from_the_environment_is_escaped_only_in_a_login(load):
     site = load(SITE.replace(":hunter2@", ":${SECRET}@").replace("0123", "${SECRET}"))
     assert site.sources["roof"].address == "rtsp://admin:a%40b%2Fc@127.0.0.1/main"

@@ -160,7 +160,7 @@ def test_labels_that_mean_nothing_are_not_recommended_and_replace_no_model(quiet
 
 
 def test_drones_taught_as_background_cost_reference_drones(tmp_path):
-    record(tmp_path / "site" / "background", rotors.drone, 12, seed=18)
+    record(tmp_path / "site" / "background", rotors.drone, 36, seed=18)
     verdict = teach(tmp_path / "site", "--out", tmp_path / "site.onnx")
     assert not verdict["recommended"]
     assert f"loses {verdict['forgotten_drones']} reference drones" in verdict["verdict"]

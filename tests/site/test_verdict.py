@@ -1,5 +1,7 @@
 """When a taught model is recommended."""
 
+from dataclasses import replace
+
 import pytest
 
 from skyfuse.teach.verdict import Verdict, macro_f1
@@ -61,6 +63,11 @@ def test_it_says_what_remains_and_what_it_could_not_check():
         "No false alarms remain on these examples.",
         "1 of 200 reference targets is now misclassified, a drone.",
     ]
+
+
+def test_a_class_that_the_examples_gave_to_another_is_named_and_is_no_objection():
+    judged = replace(verdict(mended(12)), moved=[("bird", "background")] * 60)
+    assert "60 more of class bird now count as background" in judged.text() and judged.recommended
 
 
 def test_macro_f1_is_over_the_classes_among_the_labels():

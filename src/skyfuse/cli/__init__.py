@@ -3,6 +3,7 @@
 import click
 
 from skyfuse.cli.events import events
+from skyfuse.cli.fetch import fetch
 from skyfuse.cli.predict import predict
 from skyfuse.cli.review import review
 from skyfuse.cli.teach import teach
@@ -16,5 +17,5 @@ def main() -> None:
     """Tell what is in the sky from sound, thermal video, colour video and radar."""
 
 
-for command in (predict, watch, events, review, teach, use, test_alert):
+for command in (predict, watch, events, review, teach, use, fetch, test_alert):
     main.add_command(command)

@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import math
+import os
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 import click
 
 from skyfuse.output.text import printable
-from skyfuse.vocabulary import SENSORS, SkyfuseError
+from skyfuse.vocabulary import SENSORS, VERIFIER_VARIABLE, SkyfuseError
 
 # What a shell reports for a program ended by SIGINT and by SIGPIPE.
 INTERRUPTED = 130
@@ -44,6 +45,12 @@ listen_option = click.option(
     help="Serve the review page here, or `off`. Default: 127.0.0.1:8470. Any address but "
     "loopback needs SKYFUSE_PASSWORD.",
 )
+verifier_option = click.option(
+    "--verifier",
+    metavar="download|cached|off|FOLDER",
+    help="Where the verifier's weights may come from. Only `download` opens an address, once. "
+    "Default: SKYFUSE_VERIFIER, or else download.",
+)
 model_option = click.option(
     "--model",
     "model_path",
@@ -58,6 +65,14 @@ def blame(option: str) -> Iterator[None]:
         yield
     except (SkyfuseError, OSError) as error:
         raise click.BadParameter(lines_of(error), param_hint=option) from error
+
+
+def choose_verifier(source: str | None, option: str = "--verifier") -> None:
+    """For this process and those that it starts."""
+    from skyfuse.engine.verifier.network import checked_source
+
+    with blame(option if source else VERIFIER_VARIABLE):
+        os.environ[VERIFIER_VARIABLE] = checked_source(source)
 
 
 def lines_of(error: Exception) -> str:

@@ -23,7 +23,21 @@ from skyfuse.vocabulary import SkyfuseError
 if TYPE_CHECKING:
     from skyfuse.site.store.database import Database
 
-COLUMNS = "id start end sky sources label confidence state snapshot clip model review".split()  # noqa: SIM905
+COLUMNS = [
+    "id",
+    "start",
+    "end",
+    "sky",
+    "sources",
+    "label",
+    "confidence",
+    "state",
+    "snapshot",
+    "clip",
+    "model",
+    "review",
+    "verifier",
+]
 _ROW = "{:<20} {:>9}  {:<12} {:>10}  {:<26} {}"
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 

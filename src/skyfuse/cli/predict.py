@@ -18,17 +18,19 @@ from skyfuse.cli.common import (
     PIPE_CLOSED,
     abort,
     blame,
+    choose_verifier,
     model_option,
     not_nan,
     on_interrupt,
     rate_option,
     sensor_option,
+    verifier_option,
 )
 from skyfuse.files import WriteError, file_digest
 from skyfuse.machine import MAX_WORKERS, ONE_THREAD, keep_memory, limit_cores
 from skyfuse.output.terminal import Terminal, warn
 from skyfuse.output.text import printable, title
-from skyfuse.vocabulary import Sensor, SkyfuseError
+from skyfuse.vocabulary import CAMERAS, Sensor, SkyfuseError
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event
@@ -52,12 +54,13 @@ if TYPE_CHECKING:
     help="Report segments at least this confident. Default: the model's threshold.",
 )
 @model_option
+@verifier_option
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     help="Write an HTML report, a CSV of segments, Audacity labels and MOTChallenge tracks here.",
 )
-@click.option("--annotate", is_flag=True, help="Add videos with boxes and labels. Needs --out.")
+@click.option("--annotate", is_flag=True, help="Add copies with boxes and labels. Needs --out.")
 @click.option(
     "--store",
     type=click.Path(file_okay=False, path_type=Path),
@@ -78,13 +81,14 @@ def predict(
     as_json: bool,
     min_confidence: float | None,
     model_path: Path | None,
+    verifier: str | None,
     out: Path | None,
     annotate: bool,
     store: Path | None,
     threads: int | None,
     scheduler: str | None,
 ) -> None:
-    """Say what flew by, and when, in recordings and folders of recordings.
+    """Say what flew by, and when, in recordings, still pictures and folders of them.
 
     The exit status is 0, 1 if any recording failed, and 2 for wrong usage.
     """
@@ -93,7 +97,7 @@ def predict(
     cores = limit_cores(threads)
     os.environ.update(ONE_THREAD)
     keep_memory()
-    events = _gather(paths, together, store)
+    events = _gather(paths, together, store, stills=not store and sensor in (None, *CAMERAS))
     workers = min(cores, len(events), MAX_WORKERS)
     threads_each = 1 if scheduler else cores // workers
     os.environ["OPENCV_FOR_THREADS_NUM"] = str(threads_each)
@@ -101,6 +105,7 @@ def predict(
     from skyfuse.engine.batch import Job, Stop, run_batch
     from skyfuse.engine.model import Model
 
+    choose_verifier(verifier)
     with blame("--model"):
         model = Model(model_path, threads=1 if workers > 1 else threads_each)
 
@@ -117,6 +122,8 @@ def predict(
                 export = partial(export_event, writer.staging, sensor, annotate, threads_each)
             job = Job(model, sensor, min_confidence, threads_each, export, rate)
             terminal = stack.enter_context(closing(Terminal(len(events), as_json)))
+            if network := model.runtime.network:
+                network.tell = terminal.warn
             stored = store and _stored_events(store, model_path, terminal)
             if stored:
                 events = [replace(each, masks=stored.masks(each.paths)) for each in events]
@@ -140,6 +147,9 @@ def predict(
                     terminal.warn(f"{title(outcome.event.inputs)} is not in the store: {error}")
                     status = 1
                 terminal.show(outcome)
+                said = outcome.prediction
+                if network and said and not said.verifier and {*said.sensors} & {*CAMERAS}:
+                    network.tell_absence("a worker of the cluster could not get it")
             if stop.is_set:
                 raise KeyboardInterrupt
     except KeyboardInterrupt:
@@ -170,17 +180,19 @@ def _writer(out: Path, events: list["Event"]) -> "Writer | None":
 
 
 def _stored_events(store: Path, model: Path | None, terminal: Terminal) -> "RecordingEvents":
-    from skyfuse.engine.loading import load
+    from skyfuse.engine.loading import load_info
     from skyfuse.engine.model_file import SHIPPED
     from skyfuse.site.events.recordings import RecordingEvents
 
     with blame("--store"):
         return RecordingEvents(
-            store, file_digest(path := model or SHIPPED), load(path).info, terminal.warn
+            store, file_digest(path := model or SHIPPED), load_info(path), terminal.warn
         )
 
 
-def _gather(paths: tuple[str, ...], together: bool, store: Path | None) -> list["Event"]:
+def _gather(
+    paths: tuple[str, ...], together: bool, store: Path | None, stills: bool
+) -> list["Event"]:
     """Turn files and folders into events, in the order given."""
     from skyfuse.engine.batch import Event
     from skyfuse.output.folder import without_outputs
@@ -196,7 +208,7 @@ def _gather(paths: tuple[str, ...], together: bool, store: Path | None) -> list[
             events.append(event(name))
             continue
         try:
-            recordings, skipped = find_recordings(Path(name), store and store.resolve())
+            recordings, skipped = find_recordings(Path(name), store and store.resolve(), stills)
             found = [event(path) for path in without_outputs(recordings)]
         except OSError as error:
             found = [event(name, str(error))]

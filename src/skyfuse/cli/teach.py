@@ -11,9 +11,11 @@ from skyfuse.cli.common import (
     INTERRUPTED,
     abort,
     blame,
+    choose_verifier,
     lines_of,
     model_option,
     on_interrupt,
+    verifier_option,
 )
 from skyfuse.files import writing
 from skyfuse.machine import ONE_THREAD, keep_memory, limit_cores
@@ -28,6 +30,7 @@ from skyfuse.vocabulary import SkyfuseError
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The new model."
 )
 @model_option
+@verifier_option
 @click.option(
     "--new-class",
     "new_classes",
@@ -42,6 +45,7 @@ def teach(
     path: Path,
     out: Path,
     model_path: Path | None,
+    verifier: str | None,
     new_classes: tuple[str, ...],
     predictions: bool,
     as_json: bool,
@@ -65,6 +69,7 @@ def teach(
     from skyfuse.teach.material import from_folder, from_store, is_store, of_events
     from skyfuse.teach.teaching import teach
 
+    choose_verifier(verifier)
     with blame("--out"):
         if out.resolve() == SHIPPED.resolve():
             raise SkyfuseError("the shipped model is never replaced")

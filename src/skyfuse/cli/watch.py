@@ -13,11 +13,13 @@ import click
 from skyfuse.cli.common import (
     PIPE_CLOSED,
     blame,
+    choose_verifier,
     listen_option,
     model_option,
     on_interrupt,
     rate_option,
     sensor_option,
+    verifier_option,
 )
 from skyfuse.files import WriteError, writing
 from skyfuse.machine import ONE_THREAD, keep_memory
@@ -44,6 +46,7 @@ PAGE_WAIT_S = 3.0
 @sensor_option
 @rate_option
 @model_option
+@verifier_option
 def watch(
     addresses: tuple[str, ...],
     config: Path | None,
@@ -54,6 +57,7 @@ def watch(
     sensor: Sensor | None,
     rate: float | None,
     model_path: Path | None,
+    verifier: str | None,
 ) -> None:
     """Watch live sensors, keep their events, send alerts, and serve the review page.
 
@@ -82,6 +86,7 @@ def watch(
         site = file.site if file else site_of(addresses, together, sensor=sensor, rate=rate)
         receivers = receivers_of(site.alerts, file.error) if file else []
     site = site.model_copy(update={"store": store or site.store, "model": model_path or site.model})
+    choose_verifier(verifier or site.verifier, "--verifier" if verifier else "--config")
     with blame("--model"):
         model_path, runtime = starting_model(site.store, site.model)
     if file:

@@ -9,7 +9,7 @@ import numpy as np
 
 from skyfuse.engine.model_file import DecisionSettings
 from skyfuse.engine.monitor import Monitor
-from skyfuse.engine.odds import pooled
+from skyfuse.engine.odds import pooled, precedence
 from skyfuse.engine.results import Timeline
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.tokens import Tokens
@@ -92,8 +92,7 @@ class Answer:
         places = starts_s.searchsorted(readings.start_s)
 
         def lane(sources: Iterable[int], shares: np.ndarray) -> np.ndarray:
-            drones = np.equal(self._classes, DRONE)[shares.argmax(axis=1)]
-            order = np.argsort(shares[:, self._background] - drones, kind="stable")
+            order = np.argsort(-precedence(shares, self._classes), kind="stable")
             order = order[np.isin(readings.source[order], list(sources))]
             filled, first = np.unique(places[order], return_index=True)
             windows = np.full((len(starts_s), shares.shape[1]), np.nan)

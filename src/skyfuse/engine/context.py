@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import CONTEXT_S, SOURCE, TIME, TRACK, Tokens
+from skyfuse.engine.tokens import CONTEXT_S, TIME, Tokens, look_measures, own_recent
 
 TOKENS_A_RUN = 128
 NAMING_S = 4.0
@@ -53,12 +53,25 @@ class Context:
         log_odds, states = runtime.attend(rows.astype(np.float32), past)
         self._states = states if past is None else np.vstack([past, states])
         shares = runtime.shares(log_odds)
-        return self._with_taught_classes(shares, self._states) if runtime.info.added else shares
+        if runtime.info.added:
+            shares = self._with_taught_classes(shares, self._states)
+        counts = [(len(each.tracks), len(each.looked)) for _, each in filled]
+        return shares[np.repeat(np.resize([True, False], 2 * len(counts)), np.ravel(counts))]
 
     def _rows(self, source: int, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-        runtime, log_odds, count = self._runtime, tokens.log_odds, len(tokens.tracks)
-        named = np.zeros((count, runtime.info.added + 1))
-        if (shares := runtime.taught(tokens)) is not None:
+        """A row for each token, and then one for each of the verifier's answers."""
+        runtime, log_odds, measures = self._runtime, tokens.log_odds, tokens.measures
+        tracks, shares = tokens.tracks, runtime.taught(tokens)
+        if len(looked := tokens.looked):
+            assert tokens.looks is not None
+            tracks, log_odds = (
+                np.append(tracks, tracks[looked]),
+                np.vstack([log_odds, tokens.looks[looked]]),
+            )
+            of_looks = look_measures(measures[looked], tokens.sensor == "visible")
+            measures = np.vstack([measures, of_looks])
+        named = np.zeros((count := len(tracks), runtime.info.added + 1))
+        if shares is not None:
             known, added = np.hsplit(shares + 1e-12, [runtime.flying + 1])
             odds = np.delete(known, runtime.background, 1) / known[:, [runtime.background]]
             named = np.column_stack([1 - known[:, runtime.background], added])
@@ -66,14 +79,12 @@ class Context:
             log_odds = np.log(odds) + np.log1p(
                 added.sum(axis=1) / (odds.sum(axis=1) * known[:, runtime.background])
             )[:, None]  # fmt: skip
-        address = np.full(count, tokens.due_s), np.full(count, source), tokens.tracks % 2**20
-        return np.column_stack([*address, log_odds, tokens.measures]), named
+        address = np.full(count, tokens.due_s), np.full(count, source), tracks % 2**20
+        return np.column_stack([*address, log_odds, measures]), named
 
     def _with_taught_classes(self, shares: np.ndarray, states: np.ndarray) -> np.ndarray:
-        new, background = states[-len(shares) :, None], self._runtime.background
-        late_s = new[..., TIME] - states[:, TIME]
-        own = (new[..., [SOURCE, TRACK]] == states[:, [SOURCE, TRACK]]).all(axis=2)
-        sums = (own & (late_s >= 0) & (late_s < NAMING_S)) @ self._named
+        background = self._runtime.background
+        sums = own_recent(states[-len(shares) :], states, NAMING_S) @ self._named
         added, quiet = (sums[:, 1:] / (sums[:, :1] + 1e-9)).clip(0, 1), shares[:, [background]]
         shares = shares * (1 - added.sum(axis=1, keepdims=True)).clip(0)
         shares[:, [background]], shares[:, -added.shape[1] :] = quiet, (1 - quiet) * added

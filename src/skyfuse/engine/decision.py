@@ -13,12 +13,13 @@ import numpy as np
 
 from skyfuse.engine.events import Event
 from skyfuse.engine.model_file import DecisionSettings
+from skyfuse.engine.odds import precedence
 from skyfuse.engine.targets import Target, likeliest
 from skyfuse.engine.tokens import CONTEXT_S, Tokens
 from skyfuse.engine.updates import Change, Reading, Sighting, Update
 from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.sensors.video.tracker import REMEMBERED_S
-from skyfuse.vocabulary import BACKGROUND, DRONE, SENSORS, Sensor
+from skyfuse.vocabulary import BACKGROUND, SENSORS, Sensor
 
 Key = tuple[int, int, int | None]
 """A source and a track. A microphone or a radar is no one object, so it has one for each class."""
@@ -188,11 +189,9 @@ class Decision:
         return next((event for event in self._events if target in event.targets), None)
 
     def _foremost(self, shares: np.ndarray) -> np.ndarray:
-        """Of a window's tokens: a drone, or else the likeliest to fly."""
         if not len(shares):
             return np.eye(len(self._classes))[self._background]
-        drones = np.equal(self._classes, DRONE)[shares.argmax(axis=1)]
-        return shares[(drones - shares[:, self._background]).argmax()]
+        return shares[precedence(shares, self._classes).argmax()]
 
     def _change(self, kind: Literal["start", "update", "end"], event: Event) -> Change:
         """Of several sensors of a kind, the one that came nearest to a target speaks."""

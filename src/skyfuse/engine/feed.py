@@ -53,7 +53,8 @@ def _chunks(blocks: Iterator[Block], rate: int) -> Iterator[Block]:
 def _joined(blocks: list[Block]) -> Block:
     if len(blocks) == 1:
         return blocks[0]
-    return Block(blocks[0].time_s, np.concatenate([block.samples for block in blocks]))
+    samples = np.concatenate([block.samples for block in blocks])
+    return Block(blocks[0].time_s, samples, [own for block in blocks for own in block.colours])
 
 
 def _read_ahead(chunks: Iterator[Block]) -> Iterator[Block]:

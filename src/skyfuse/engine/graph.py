@@ -1,6 +1,7 @@
 """An ONNX graph of independent parts. Those that a call does not need are given no rows."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -11,14 +12,18 @@ TRACKS_A_RUN = 16
 """More would only take more memory."""
 
 
+def open_session(graph: bytes | Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class Graph:
     def __init__(self, content: bytes, threads: int = 1) -> None:
         self.content, self._threads = content, threads
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._session = open_session(content, threads)
         self._options = onnxruntime.RunOptions()
         self._options.only_execute_path_to_fetches = True
         self.shapes = {each.name: each.shape for each in self._session.get_inputs()}

@@ -1,6 +1,6 @@
 """Areas of a camera's picture in which tracks are passed over."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from skyfuse.read import Placement
 
 Polygons = Sequence[Sequence[tuple[float, float]]]
 """Corners are shares of the displayed picture's width and height."""
+Mask = Callable[[np.ndarray], np.ndarray]
+"""Says from their boxes [tracks, keys, 4] which tracks are passed over."""
 
 
 def masked(

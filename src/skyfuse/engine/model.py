@@ -18,20 +18,29 @@ from skyfuse.engine.masks import Polygons, masked
 from skyfuse.engine.model_file import LOWEST_THRESHOLD, SHIPPED
 from skyfuse.engine.monitor import Monitor
 from skyfuse.engine.results import Box, Note, Prediction, Progress, Rate, Track
+from skyfuse.engine.runtime import VerifierSource
 from skyfuse.engine.updates import Reading, Segment, Sighting
-from skyfuse.read import Block, Source, Video, from_array, open_recording
+from skyfuse.read import Block, Source, Still, Video, from_array, open_recording
 from skyfuse.read.limits import MIN_DURATION_S, check_rate
 from skyfuse.sensors.common.front_end import Camera
-from skyfuse.vocabulary import SENSORS, RecordingError, Sensor, SkyfuseError
+from skyfuse.vocabulary import CAMERAS, SENSORS, RecordingError, Sensor, SkyfuseError
 
 Input = str | PathLike[str] | np.ndarray | Source
 
 
 class Model:
-    """The shipped model, or the one at `path`. It can be reused, also from several threads."""
+    """The shipped model, or the one at `path`. It can be reused, also from several threads.
 
-    def __init__(self, path: str | PathLike[str] | None = None, threads: int | None = None) -> None:
-        self.runtime = load(SHIPPED if path is None else Path(path), threads or 1)
+    `verifier` says where that may come from: "download", "cached", "off", or a folder.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str] | None = None,
+        threads: int | None = None,
+        verifier: VerifierSource = None,
+    ) -> None:
+        self.runtime = load(SHIPPED if path is None else Path(path), threads or 1, verifier)
         self.classes = self.runtime.info.classes
 
     def predict(
@@ -106,9 +115,14 @@ class Model:
         if not done_s:
             raise RecordingError(f"too short to judge: {MIN_DURATION_S} s are needed")
         verdict, alone, duration_s = answer.verdict(), answer.alone(), round(monitor.now_s, 9)
-        ids = {each.track: number for number, each in enumerate(answer.tracks(), 1)}
-        tracks = [self._displayed(each, ids[each.track], sources) for each in answer.tracks()]
+        sightings = answer.tracks()
+        ids = {each.track: number for number, each in enumerate(sightings, 1)}
+        tracks = [self._displayed(each, ids[each.track], sources) for each in sightings]
         changes = [each._replace(segment=_renumbered(each.segment, ids)) for each in answer.ended]
+        timeline = answer.timeline(duration_s)
+        if all(isinstance(source, Still) for _, source in sources):
+            changes = [each._replace(segment=replace(each.segment, end_s=0.0)) for each in changes]
+            duration_s = 0.0
         notes = dict.fromkeys(Note(n, text) for n, source in sources for text in source.notes)
         return Prediction(
             inputs=names,
@@ -119,9 +133,10 @@ class Model:
             segments=[each.segment for each in changes],
             tracks=tracks,
             alone={sensor: self._named(own) for sensor, own in alone.items()},
-            timeline=answer.timeline(duration_s),
+            timeline=timeline,
             rates=[Rate(n, s.rate, s.rate_origin, s.sensor) for n, s in sources if s.rate_origin],
             notes=list(notes),
+            verifier=None if set(sensors).isdisjoint(CAMERAS) else self.runtime.verifier_name,
             changes=changes,
         )
 
@@ -142,9 +157,14 @@ class Model:
         return dict(zip(self.classes, probabilities.tolist(), strict=True))
 
 
-def predict(*inputs: Input, model: str | PathLike[str] | None = None, **options: Any) -> Prediction:
+def predict(
+    *inputs: Input,
+    model: str | PathLike[str] | None = None,
+    verifier: VerifierSource = None,
+    **options: Any,
+) -> Prediction:
     """Load a model and judge one recording or event. The options are those of `Model.predict`."""
-    return Model(model).predict(*inputs, **options)
+    return Model(model, verifier=verifier).predict(*inputs, **options)
 
 
 def _renumbered(segment: Segment, ids: dict[int, int]) -> Segment:

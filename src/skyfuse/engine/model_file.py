@@ -8,11 +8,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from skyfuse.engine.verifier.pin import Pin
 from skyfuse.files import atomic
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import Settings, SkyfuseError
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 SHIPPED = Path(__file__).parents[1] / "release" / "model.onnx"
 LARGEST_BYTES = 500_000_000
 INFO_KEY, CHECKSUM_KEY = "skyfuse", "skyfuse_sha256"
@@ -22,14 +23,19 @@ LOWEST_THRESHOLD = 0.5
 """Below this, background is likelier than all else together."""
 
 
-class DecisionSettings(Settings):
-    start: Annotated[float, Field(gt=0, le=1)] = LOWEST_THRESHOLD
-    """The probability of flying at which a target starts. Training calibrates it."""
+class Persistence(Settings):
+    """How targets end, and which are one event."""
+
     end: Annotated[float, Field(gt=0, le=LOWEST_THRESHOLD)] = 0.4
     linger_s: Annotated[float, Field(ge=2, le=600)] = 6.0
     """A target that has been below `end`, or unseen, for this long has gone."""
     together_s: Annotated[float, Field(ge=0, le=600)] = 2.0
     """Targets of one class that appear this soon after one another are one event."""
+
+
+class DecisionSettings(Persistence):
+    start: Annotated[float, Field(gt=0, le=1)] = LOWEST_THRESHOLD
+    """The probability of flying at which a target starts. Training calibrates it."""
 
 
 class ModelInfo(Settings):
@@ -38,6 +44,8 @@ class ModelInfo(Settings):
     features: FeatureSettings
     """These choose the front ends, so a file is always fed as it was trained."""
     decision: DecisionSettings = DecisionSettings()
+    verifier: Pin | None = None
+    """The weights that its verifier's head was made for. They are not in the file."""
     trained_on: list[str]
     """The SHA-256 of each file and of its decoded content."""
     added: int = 0
@@ -88,7 +96,7 @@ def write_model(
     model = onnx.load_from_string(graph)
     kept = {e.key: e.value for e in model.metadata_props if e.key not in (INFO_KEY, CHECKSUM_KEY)}
     del model.metadata_props[:]
-    described = {**kept, **(entries or {}), INFO_KEY: info.model_dump_json()}
+    described = {**kept, **(entries or {}), INFO_KEY: info.model_dump_json(exclude_none=True)}
     body = model.SerializeToString() + serialised(described)
     with atomic(path) as partial:
         partial.write_bytes(body + serialised({CHECKSUM_KEY: hashlib.sha256(body).hexdigest()}))

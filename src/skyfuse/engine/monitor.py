@@ -4,17 +4,19 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from skyfuse.engine.context import Context
 from skyfuse.engine.decision import Decision, Judged
+from skyfuse.engine.masks import Mask
 from skyfuse.engine.model_file import DecisionSettings
-from skyfuse.engine.observer import Mask, Observer
+from skyfuse.engine.observer import Observer
 from skyfuse.engine.runtime import Runtime
 from skyfuse.engine.tokens import Tokens
 from skyfuse.engine.updates import Update
-from skyfuse.sensors.common.windows import SLIP_S, WINDOW_S, Window
+from skyfuse.sensors.common.windows import SLIP_S, WINDOW_S
 from skyfuse.vocabulary import Sensor
 
 PATIENCE_S = 0.5
@@ -70,8 +72,8 @@ class Monitor:
         """It holds from the camera's next stream on."""
         self._sources[source].mask = mask
 
-    def push(self, source: int, time_s: float, samples: np.ndarray) -> list[Update]:
-        """Samples from `time_s` on, as the sensor's front end reads them. They are not copied.
+    def push(self, source: int, time_s: float, samples: np.ndarray, *more: Any) -> list[Update]:
+        """The fields of a block, as the sensor's front end reads them. They are not copied.
 
         After a gap, or with another size or number of channels, the stream starts afresh.
         """
@@ -82,7 +84,7 @@ class Monitor:
             self._break_off(own)
         observer = own.observer or Observer(self._runtime, own.sensor, time_s, own.mask)
         own.observer = observer
-        windows = _observed(observer, observer.windower.push(time_s, samples))
+        windows = observer.observe(observer.windower.push(time_s, samples, *more))
         return self.notice(source, windows, observer.windower.now_s)
 
     def notice(self, source: int, windows: Iterable[Tokens], now_s: float) -> list[Update]:
@@ -103,7 +105,7 @@ class Monitor:
 
     def _break_off(self, source: _Source) -> None:
         if source.observer:
-            _queue(source, _observed(source.observer, source.observer.windower.finish()))
+            _queue(source, source.observer.observe(source.observer.windower.finish()))
         source.waiting.append(source.now_s)
         source.first_track = source.tracks
         source.observer, source.ended, source.last_heard_s = None, True, math.inf
@@ -150,10 +152,6 @@ class Monitor:
             for number, source in enumerate(self._sources)
         ]
         return [next(said[number]) for number, _ in windows]
-
-
-def _observed(observer: Observer, windows: Sequence[Window]) -> list[Tokens]:
-    return [tokens for tokens, _ in observer.observe(windows)]
 
 
 def _queue(source: _Source, windows: Iterable[Tokens]) -> None:

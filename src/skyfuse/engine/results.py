@@ -78,6 +78,7 @@ class Prediction:
     inputs: list[str]
     sensors: list[Sensor]
     duration_s: float
+    """0 for a still picture."""
     label: str
     probabilities: dict[str, float]
     segments: list[Segment]
@@ -87,6 +88,8 @@ class Prediction:
     timeline: Timeline = field(repr=False, compare=False)
     rates: list[Rate] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    verifier: str | None = None
+    """The name of the one that the cameras were judged with."""
     changes: list[Change] = field(default_factory=list, repr=False, compare=False)
     """The engine's last word on each segment, from which a store's event is made."""
 
@@ -98,6 +101,7 @@ class Prediction:
             "duration_s": round(self.duration_s, 3),
             "label": self.label,
             "probabilities": {name: round(p, 6) for name, p in self.probabilities.items()},
+            "verifier": self.verifier,
             "segments": [
                 {
                     "start_s": round(segment.start_s, 3),

@@ -2,32 +2,64 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Self
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from skyfuse.engine.archives import unpacked
 from skyfuse.engine.graph import Graph
-from skyfuse.engine.lesson import LESSON_KEY, Head, Lesson, unpacked
+from skyfuse.engine.lesson import LESSON_KEY, Head, Lesson
+from skyfuse.engine.masks import Mask
 from skyfuse.engine.model_file import ModelInfo
 from skyfuse.engine.odds import softmax
 from skyfuse.engine.tokens import Tokens, measures_of
-from skyfuse.engine.traits import traits_of
+from skyfuse.engine.traits import AXES, traits_of, traits_of_looks
+from skyfuse.engine.verifier.head import VerifierHead
+from skyfuse.engine.verifier.network import network_for
+from skyfuse.engine.verifier.pin import HEAD_KEY
 from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.common.windows import Span
 from skyfuse.sensors.front_ends import KINDS
 from skyfuse.sensors.video.records import PicturedTracks
-from skyfuse.vocabulary import BACKGROUND, Sensor, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND, Kind, Sensor, SkyfuseError
+
+if TYPE_CHECKING:
+    from skyfuse.engine.verifier.verifier import Verifier
+
+VerifierSource = str | PathLike[str] | None
 
 
 class Runtime:
     """The graph says which inputs each encoder takes. Whatever else is offered is not fed."""
 
-    def __init__(self, graph: bytes, info: ModelInfo, threads: int = 1) -> None:
+    def __init__(
+        self, graph: bytes, info: ModelInfo, threads: int = 1, verifier: VerifierSource = None
+    ) -> None:
         self.graph, self.info = Graph(graph, threads), info
         self.flying = len(info.classes) - info.added - 1
         """How many flying classes the network itself knows."""
         self.background = info.classes.index(BACKGROUND)
         self.lesson: Lesson = unpacked(self.graph.metadata(LESSON_KEY), Head)
+        self.network = info.verifier and network_for(info.verifier, verifier)
+        """The verifier's, if the model has one."""
+        self._head = unpacked(self.graph.metadata(HEAD_KEY), VerifierHead).get("look")
+
+    @property
+    def verifier_name(self) -> str | None:
+        """None while cameras are judged without one."""
+        return self.network.name if self.network else None
+
+    def verifier(self, mask: Mask | None = None) -> "Verifier | None":
+        """For one camera's stream. The first may have to wait for the weights."""
+        if not (self.network and self._head):
+            return None
+        # OpenCV is slow to load, and sound does without.
+        from skyfuse.engine.verifier.verifier import Verifier
+
+        self.network.get_ready()
+        return Verifier(partial(self._head.look, self.network), mask)
 
     def under(self, lesson: Lesson, added: Sequence[str]) -> Self:
         """The same network with another lesson, and the classes that this adds."""
@@ -42,7 +74,7 @@ class Runtime:
             return []
         kind, counts = KINDS[sensor], [len(rows) for _, rows in windows]
         rows, encoded = windows[0][1].joined([rows for _, rows in windows]), np.zeros((0, 0))
-        points = None
+        points = np.zeros((0, AXES), np.float32) if kind in self.lesson else None
         if len(rows):
             rows = self.graph.see(rows) if isinstance(rows, PicturedTracks) else rows
             encoded = self._run_encoder(sensor, rows.arrays())
@@ -70,11 +102,34 @@ class Runtime:
         return shares
 
     def taught(self, tokens: Tokens) -> np.ndarray | None:
-        """The encoder's probabilities as the lesson corrects them, if one holds for the sensor."""
-        head = self.lesson.get(KINDS[tokens.sensor])
-        if not head or tokens.sensor not in head.sensors.tolist() or tokens.points is None:
+        """The encoder's probabilities and then the verifier's, as the lesson corrects them.
+
+        None if no lesson holds for the sensor. One that was taught without the verifier corrects
+        that by its tracks.
+        """
+        own, of_looks = (
+            self._head_for(kind, tokens.sensor) for kind in (KINDS[tokens.sensor], "look")
+        )
+        looked = tokens.only(tokens.looked)
+        own = None if tokens.points is None else own
+        if not (own or (of_looks and len(looked.tracks))):
             return None
-        return head.shift(tokens.points, self.shares(tokens.log_odds))
+        shares = self.shares(tokens.log_odds)
+        shares = own.shift(tokens.points, shares) if own and tokens.points is not None else shares
+        if looked.looks is None or looked.descriptions is None or not len(looked.tracks):
+            return shares
+        head, points = own, looked.points
+        if of_looks:
+            head, points = (
+                of_looks,
+                of_looks.lens.points(traits_of_looks(looked.looks, looked.descriptions)),
+            )
+        assert head and points is not None
+        return np.vstack([shares, head.shift(points, self.shares(looked.looks))])
+
+    def _head_for(self, kind: Kind, sensor: Sensor) -> Head | None:
+        head = self.lesson.get(kind)
+        return head if head and sensor in head.sensors.tolist() else None
 
     def attend(self, tokens: np.ndarray, past: np.ndarray | None) -> list[np.ndarray]:
         """The log odds of new tokens, and their states, which are a later call's `past`."""

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from skyfuse.engine.odds import softmax
 from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.radar.features import RadarRows
 from skyfuse.sensors.sound.features import SoundRows
@@ -53,6 +54,11 @@ def traits_of(rows: Rows, tokens: np.ndarray) -> Traits:
         return [(1, _root(description)), *_of_sound(rows.spectrogram, rows.envelopes)]
     assert isinstance(rows, RadarRows)
     return [(1, _root(description)), (0.7, rows.doppler), (0.5, _flat(rows.rhythm))]
+
+
+def traits_of_looks(log_odds: np.ndarray, descriptions: np.ndarray) -> Traits:
+    """The verifier's description is as much of the sky as of the target, so its answer joins it."""
+    return [(1, descriptions), (0.7, softmax(np.pad(log_odds, [(0, 0), (1, 0)])))]
 
 
 def _of_tracks(tracks: TrackInputs, description: np.ndarray, flies: np.ndarray) -> Traits:

@@ -1,7 +1,7 @@
 """Boxes on a video's frames, as MOTChallenge, YOLO, COCO and Anti-UAV have them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -47,7 +47,7 @@ class Frames:
 
 def read_mot(path: Path, name: Namer) -> Frames:
     """Frames and pixels count from 1. A confidence of 0 marks a box that is to be ignored."""
-    names, numbers = _class_names(path, first=1), set()
+    names, numbers = class_names(path, first=1), set()
 
     def parse(cells: list[str]) -> tuple[int, Box]:
         values = list(map(number, _trimmed(cells)))
@@ -83,7 +83,17 @@ def mot_text(frames: Frames) -> str:
 
 def read_yolo(paths: Sequence[Path], name: Namer) -> Frames:
     """A file for each frame, whose name ends in its number."""
-    names, numbers = _class_names(paths[0], first=0), set()
+    names, numbers = class_names(paths[0], first=0), set[float]()
+    boxes = {path.name: yolo_boxes(path, names, name, numbers) for path in paths}
+    if len(numbers) > 1 and not names:
+        raise SkyfuseError(f"{paths[0].parent} has several classes: name them in a classes.txt")
+    if len(boxes) < len(paths):
+        raise SkyfuseError(f"{paths[0].parent} and another folder label the same frames")
+    return Frames(by_frame(boxes, paths[0].parent), size=(1, 1))
+
+
+def yolo_boxes(path: Path, names: Mapping[int, str], name: Namer, numbers: set[float]) -> list[Box]:
+    """Of one picture, in shares of its size. The numbers of its classes join `numbers`."""
 
     def parse(cells: list[str]) -> Box:
         kind, *values = map(number, _trimmed(cells))
@@ -96,12 +106,7 @@ def read_yolo(paths: Sequence[Path], name: Namer) -> Frames:
         x, y, w, h = values[:4]
         return sized_box(_named(kind, names, name), x - w / 2, y - h / 2, w, h)
 
-    boxes = {path.name: parse_each(path, _rows(path), parse) for path in paths}
-    if len(numbers) > 1 and not names:
-        raise SkyfuseError(f"{paths[0].parent} has several classes: name them in a classes.txt")
-    if len(boxes) < len(paths):
-        raise SkyfuseError(f"{paths[0].parent} and another folder label the same frames")
-    return Frames(by_frame(boxes, paths[0].parent), size=(1, 1))
+    return parse_each(path, _rows(path), parse)
 
 
 class _Image(BaseModel):
@@ -136,8 +141,16 @@ def videos_in_coco(path: Path, videos: Sequence[Path]) -> list[Path]:
 
 def read_coco(path: Path, name: Namer, video: Path, shared: bool) -> Frames:
     """Of a file that is `shared` among videos, only the images that bear this one's name count."""
+    images, _ = coco_images(path, name, lambda file_name: not shared or _is_of(file_name, video))
+    return Frames(by_frame({image.file_name: own for image, own in images}, path), size=(1, 1))
+
+
+def coco_images(
+    path: Path, name: Namer, wanted: Callable[[str], bool]
+) -> tuple[list[tuple[_Image, list[Box]]], int]:
+    """The wanted ones, with their boxes in shares of their size; and how many there are in all."""
     coco = _validated(_Coco, path)
-    own = {i.id: i for i in coco.images if not shared or _is_of(i.file_name, video)}
+    own = {image.id: image for image in coco.images if wanted(image.file_name)}
     names = {category.id: category.name for category in coco.categories}
     boxes: dict[str, list[Box]] = {image.file_name: [] for image in own.values()}
 
@@ -151,7 +164,7 @@ def read_coco(path: Path, name: Namer, video: Path, shared: bool) -> Frames:
 
     numbered = [each for each in enumerate(coco.annotations, 1) if each[1].image_id in own]
     parse_each(path, numbered, parse, "annotation")
-    return Frames(by_frame(boxes, path), size=(1, 1))
+    return [(image, boxes[image.file_name]) for image in own.values()], len(coco.images)
 
 
 class _AntiUav(BaseModel):
@@ -200,7 +213,7 @@ def by_frame(boxes: Mapping[str, list[Box]], origin: Path) -> dict[int, list[Box
     return {frame - (not from_0): own for frame, own in found.items()}
 
 
-def _class_names(path: Path, first: int) -> dict[int, str]:
+def class_names(path: Path, first: int) -> dict[int, str]:
     """From the nearest list, in the labels' folder or in one of the two above it."""
     for listing in (folder / name for folder in path.parents[:3] for name in NAME_LISTS):
         if listing.is_file() and listing.suffix != ".yaml":

@@ -14,11 +14,13 @@ from skyfuse.labels.faults import raise_if_any
 from skyfuse.labels.marks import Marks, read_marks
 from skyfuse.labels.names import labels_suggested, scenes_from_folders
 from skyfuse.labels.new_classes import new_classes
+from skyfuse.labels.pictures import picture_files, picture_marks
 from skyfuse.labels.predictions import is_annotated, is_prediction
 from skyfuse.labels.sidecars import Sidecar, find_sidecars
 from skyfuse.output.folder import without_outputs
 from skyfuse.read import find_recordings
-from skyfuse.read.folders import Skipped
+from skyfuse.read.folders import Skipped, is_still
+from skyfuse.vocabulary import BACKGROUND
 
 CATALOGUE = "catalogue.csv"
 
@@ -38,7 +40,7 @@ def find_labelled(
     With `may_add`, a top folder can name a new class. With `predictions`, ours count as labels.
     """
     files, litter = find_recordings(folder)
-    unread = [Skipped(path, "a video with boxes drawn in") for path in filter(is_annotated, files)]
+    unread = [Skipped(path, "a copy with boxes drawn in") for path in filter(is_annotated, files)]
     if not predictions:
         reason = (
             "a prediction, not labels. Once you have checked it, rename it to end in .labels.txt"
@@ -46,9 +48,13 @@ def find_labelled(
         predicted = filter(is_prediction, [*files, *(each.path for each in litter)])
         unread += [Skipped(path, reason, "format") for path in predicted]
     ignored = {each.path for each in unread}
+    stills = [path for path in files if is_still(path) and path not in ignored]
+    texts = [path for path in (*files, *(each.path for each in litter)) if not is_still(path)]
+    ignored |= picture_files(stills, texts)
     files = [path for path in files if path not in ignored]
     litter = [each for each in litter if each.path not in ignored]
-    sidecars, strays = find_sidecars(files, [each.path for each in litter])
+    streams = [path for path in files if not is_still(path)]
+    sidecars, strays = find_sidecars(streams, [each.path for each in litter])
     ours = {folder / CATALOGUE, folder / "README.md", *(each.path for each in strays)}
     ours |= {each.path for own in sidecars.values() for each in own}
     skipped = [
@@ -67,13 +73,15 @@ def find_labelled(
     listed = read_catalogue(catalogue, classes) if catalogue.exists() else []
     declared, faults = _match(listed, names, catalogue)
 
-    found = []
+    found, pictured = [], picture_marks(stills, texts, classes)
     for name in names:
         path, own = folder / name, sidecars.get(folder / name, [])
-        marks = read_marks(path, own, classes)
+        marks = pictured.get(path) or read_marks(path, own, classes)
         for entry in declared.get(name, [Entry("")]):
             try:
-                label = marks.label(entry.label or _suggested(name, classes))
+                label = marks.label(
+                    entry.label or _boxed(pictured.get(path)) or _suggested(name, classes)
+                )
             except ValueError as error:
                 faults.append(f"{path}: {error}")
                 continue
@@ -95,6 +103,13 @@ def find_labelled(
         for each, path in zip(found, paths, strict=True)
         for scene in [exported_scene(path) or places[path]]
     ], skipped
+
+
+def _boxed(picture: Marks | None) -> str:
+    """A data set's folders often name a class that only some of its pictures show."""
+    if not (picture and picture.frames):
+        return ""
+    return picture.label("") if picture.frames.boxes[0] else BACKGROUND
 
 
 def _suggested(name: PurePosixPath, classes: Sequence[str]) -> str:

@@ -15,10 +15,10 @@ from skyfuse.labels.label_studio import read_label_studio
 from skyfuse.labels.names import label_named
 from skyfuse.labels.raven import read_raven
 from skyfuse.labels.sidecars import SPANS, Sidecar
-from skyfuse.labels.spans import Span
+from skyfuse.labels.spans import Namer, Span
 from skyfuse.labels.timed import Timed
 from skyfuse.output.gaps import longest_step_s
-from skyfuse.read import Video
+from skyfuse.read import Still, Video
 from skyfuse.sensors.common.windows import WINDOW_S
 from skyfuse.vocabulary import BACKGROUND, DRONE, UNSURE, SkyfuseError
 
@@ -95,7 +95,12 @@ class Marks:
         starts_s += [max(self._boxes(), default=0) / self._fps(video)] if video else []
         if duration_s and (last_s := max(starts_s, default=0)) > duration_s + WINDOW_S:
             raise ValueError(f"it lasts {duration_s:.0f} s, but has labels at {last_s:.0f} s")
-        if video and self.frames and not self.frames.size:
+        if isinstance(video, Still) and self.frames and (size := self.frames.size):
+            if (size[0] - size[1]) * (video.width - video.height) < 0:
+                raise ValueError(
+                    "it was labelled on its side: apply its EXIF rotation, and redo that"
+                )
+        elif video and self.frames and not self.frames.size:
             corners = [box[1:3] for own in self._boxes().values() for box in own]
             if np.greater(corners, (video.width, video.height)).any(axis=1).mean() > 0.05:
                 raise ValueError(f"its boxes lie outside its {video.width} x {video.height} pixels")
@@ -128,15 +133,18 @@ class Marks:
         ]
 
 
-def read_marks(recording: Path, sidecars: Sequence[Sidecar], classes: Sequence[str]) -> Marks:
-    """MATLAB's boxes are timed already, and are left to `read_matlab`."""
-
+def namer(classes: Sequence[str]) -> Namer:
     def name(text: str) -> str:
         if (label := text if text in ("", UNSURE) else label_named(text, classes)) is None:
             raise ValueError(f"unknown label {text!r}; the classes are {', '.join(classes)}")
         return label
 
-    found, framed = [], []
+    return name
+
+
+def read_marks(recording: Path, sidecars: Sequence[Sidecar], classes: Sequence[str]) -> Marks:
+    """MATLAB's boxes are timed already, and are left to `read_matlab`."""
+    name, found, framed = namer(classes), [], []
     for path, form, shared, reference in sidecars:
         if form == "audacity":
             found += spans.read_audacity(path, name)

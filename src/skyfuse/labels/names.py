@@ -24,6 +24,7 @@ CAMERA_WORDS: dict[str, Sensor] = {
     "visible": "visible",
 }
 MEDIA_WORDS = {*CAMERA_WORDS, "audio", "sound", "sounds", "radar", "video", "videos"}
+MEDIA_WORDS |= {"image", "images", "photos", "pictures", "stills"}
 
 
 def words(name: str) -> list[str]:
@@ -92,7 +93,9 @@ def camera_suggested(path: PurePosixPath) -> Sensor | None:
 def cut_from(name: str) -> str:
     """The recording that a name such as `flight3_part2.mp4` says it is a piece of, or ""."""
     piece = re.fullmatch(r"(.*[^/])[ _.-](?:part|seg|segment|chunk|cut)[ _-]?\d+\.\w+", name, re.I)
-    return piece[1] if piece else ""
+    # Roboflow's copies of one picture, and its frames of one video.
+    copy = re.fullmatch(r"(?:.*/)?(.+?)(?:(?<=_mp4|_mov|_avi)-\d+)?_\w+\.rf\.\w+\.\w+", name, re.I)
+    return found[1] if (found := piece or copy) else ""
 
 
 def scenes_from_folders(paths: Sequence[PurePosixPath], classes: Sequence[str]) -> list[str]:

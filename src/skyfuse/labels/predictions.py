@@ -27,5 +27,5 @@ def is_prediction(path: Path) -> bool:
 
 
 def is_annotated(path: Path) -> bool:
-    """A video with the model's boxes drawn in."""
-    return bool(re.search(r"\.\w+(-\d+)?\.annotated\.mp4$", path.name))
+    """A video or a picture with the model's boxes drawn in."""
+    return bool(re.search(r"\.\w+(-\d+)?\.annotated\.(mp4|jpg)$", path.name))

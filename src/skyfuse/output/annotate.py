@@ -1,14 +1,15 @@
-"""A copy of a video with its tracks and segments drawn in."""
+"""A copy of a video or a still with its tracks and segments drawn in."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from skyfuse.engine.results import Prediction, Progress
 from skyfuse.output.drawing import draw_box, draw_tag, drawn_size
 from skyfuse.output.film import open_film, picture_track, write_pictures
-from skyfuse.read import Block, Video
+from skyfuse.read import Block, Still, Video
 
 
 def write_annotated(
@@ -25,7 +26,7 @@ def write_annotated(
     frame_numbers = boxes[:, 0].copy()
 
     def drawn() -> Iterator[Block]:
-        for time_s, (frame,) in video.timed_colour(video.fps, *size):
+        for time_s, (frame,), *_ in video.timed_colour(video.fps, *size):
             number, picture = round(time_s * video.fps), frame.copy()
             first, last = np.searchsorted(frame_numbers, [number, number + 1])
             for row in boxes[first:last]:
@@ -36,6 +37,9 @@ def write_annotated(
             yield Block(time_s, picture[None])
             progress(time_s, prediction.duration_s)
 
+    if isinstance(video, Still):
+        path.write_bytes(cv2.imencode(".jpg", next(drawn()).samples[0, ..., ::-1])[1].tobytes())
+        return
     with open_film(path) as file:
         write_pictures(picture_track(file, video.fps, size, threads), drawn())
 

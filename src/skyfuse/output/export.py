@@ -11,7 +11,7 @@ from skyfuse.files import writing
 from skyfuse.output.annotate import write_annotated
 from skyfuse.output.formats import frame_boxes, write_audacity, write_mot
 from skyfuse.output.spectrogram import Spectrogram, spectrogram
-from skyfuse.read import Sound, Video, open_recording
+from skyfuse.read import Sound, Still, Video, open_recording
 from skyfuse.vocabulary import Sensor
 
 
@@ -63,4 +63,6 @@ def export_event(
                 yield spectrogram(source, prediction.duration_s, progress)
     for index, video, boxes in videos if annotate else ():
         write = partial(write_annotated, video, prediction, boxes, threads, progress)
-        yield staged(index, ".annotated.mp4", write)
+        yield staged(
+            index, ".annotated.jpg" if isinstance(video, Still) else ".annotated.mp4", write
+        )

@@ -33,7 +33,7 @@ def picture_track(file: OutputContainer, fps: float, size: tuple[int, int], thre
 def write_pictures(track: Any, pictures: Iterable[Block]) -> None:
     """Each block is one RGB picture."""
     rate = track.codec_context.framerate
-    for time_s, (picture,) in pictures:
+    for time_s, (picture,), *_ in pictures:
         frame = av.VideoFrame.from_ndarray(picture, "rgb24")
         frame.pts, frame.time_base = round(time_s * rate), 1 / rate
         track.container.mux(track.encode(frame))
@@ -48,7 +48,7 @@ def sound_track(file: OutputContainer, channels: int) -> Any:
 def write_sound(track: Any, blocks: Iterable[Block]) -> None:
     """At `SOUND_RATE`. Silence fills the gaps, and of too many channels the loudest are kept."""
     count, kept, layout = 0, None, track.codec_context.layout
-    for time_s, samples in blocks:
+    for time_s, samples, *_ in blocks:
         if kept is None or kept.max() >= samples.shape[1]:
             loudest = np.argsort(-samples.std(axis=0))[: layout.nb_channels]
             kept = np.resize(np.sort(loudest), layout.nb_channels)

@@ -33,7 +33,7 @@ def frame_boxes(prediction: Prediction, video: int, fps: float, picture: int = 0
 
     Rows are (frame, track, x, y, w, h, confidence), with frames and tracks counted from 0.
     """
-    last_frame = math.ceil(prediction.duration_s * fps) - 1
+    last_frame = max(math.ceil(prediction.duration_s * fps) - 1, 0)
     rows = [np.empty((0, 7))]
     for number, track in enumerate(prediction.tracks):
         if (track.input, track.picture) != (video, picture):

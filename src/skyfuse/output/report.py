@@ -15,7 +15,7 @@ from skyfuse.engine.results import Segment, Track
 from skyfuse.output import timeline
 from skyfuse.output.palette import colour
 from skyfuse.output.spectrogram import Spectrogram
-from skyfuse.output.text import clock, owner, printable, remarks, title
+from skyfuse.output.text import clock, lasting, owner, printable, remarks, title
 from skyfuse.vocabulary import DRONE
 
 MAX_SEGMENTS = 12
@@ -43,6 +43,7 @@ class Report:
         self._templates.globals.update(timeline=timeline, owner=owner)
         self._templates.filters.update(
             clock=clock,
+            lasting=lasting,
             remarks=remarks,
             colour=colour,
             printable=printable,

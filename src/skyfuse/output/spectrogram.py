@@ -52,7 +52,7 @@ def _mean_power(
     sums, counts = np.zeros((columns, size // 2 + 1)), np.zeros(columns)
     taper = np.hanning(size).astype(np.float32)
     rest, position = None, 0
-    for time_s, block in blocks:
+    for time_s, block, *_ in blocks:
         start = max(round(time_s * rate), 0)
         if rest is None or start != position + len(rest) or rest.shape[1] != block.shape[1]:
             rest, position = block, start

@@ -10,7 +10,7 @@ import click
 from tqdm import tqdm
 
 from skyfuse.files import writing
-from skyfuse.output.text import clock, owner, printable, remarks, title
+from skyfuse.output.text import clock, lasting, owner, printable, remarks, title
 
 if TYPE_CHECKING:
     from skyfuse.engine.batch import Event, Outcome
@@ -45,13 +45,15 @@ def table_rows(outcome: "Outcome") -> list[str]:
         return [_ROW.format("failed", "", "", "", name)]
     confidence = prediction.probabilities[prediction.label]
     sensors = "+".join(prediction.sensors)
-    rows = [(prediction.label, confidence, clock(prediction.duration_s), sensors, name)]
-    for segment in prediction.segments:
+    rows = [(prediction.label, confidence, lasting(prediction.duration_s), sensors, name)]
+    for segment in prediction.segments if prediction.duration_s else ():
         span = f"{clock(segment.start_s)} - {clock(segment.end_s)}"
         name = "  segment" + f" of {segment.count} targets" * (segment.count > 1)
         rows.append((f"  {segment.label}", segment.confidence, span, "", name))
     for number, track in enumerate(prediction.tracks, 1):
         span = f"{clock(track.boxes[0].time_s)} - {clock(track.boxes[-1].time_s)}"
+        if not prediction.duration_s:
+            span = "{3:.0f}x{4:.0f} at {1:.0f},{2:.0f}".format(*track.boxes[0])
         name = f"  track {number}{owner(prediction, track.input)}"
         rows.append((f"  {track.label}", track.confidence, span, "", name))
     lines = [_ROW.format(printable(label), f"{p:.0%}", *rest) for label, p, *rest in rows]

@@ -44,6 +44,10 @@ def owner(prediction: "Prediction", position: int) -> str:
     return f" ({printable(prediction.inputs[position])})" if len(prediction.inputs) > 1 else ""
 
 
+def lasting(duration_s: float) -> str:
+    return clock(duration_s) if duration_s else "still"
+
+
 def clock(time_s: float) -> str:
     """A time such as 0:07.5 or 1:02:07.5."""
     minutes, tenths = divmod(round(time_s * 10), 600)

@@ -19,7 +19,7 @@ TICK_STEPS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800
 def segment_paths(prediction: Prediction) -> dict[str, str]:
     """A path for each class, tallest first. Classes that overlap share the lane's height."""
     covered: dict[str, np.ndarray] = {}
-    bars_per_s = MAX_BARS / prediction.duration_s
+    bars_per_s = MAX_BARS / (prediction.duration_s or 1)
     for segment in sorted(prediction.segments, key=lambda segment: segment.label == DRONE):
         first = min(round(segment.start_s * bars_per_s), MAX_BARS - 1)
         last = max(round(segment.end_s * bars_per_s), first + 1)

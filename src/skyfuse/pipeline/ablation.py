@@ -38,7 +38,7 @@ def _without(
     train = params.train.model_copy(update={"attends": others})
     with TemporaryDirectory() as folder:
         given = params.extract.sensors, train, params.seed, model, Path(folder)
-        train_model(corpus, encoders, *given)
+        train_model(corpus, encoders, tokens / "verified", *given)
         runtime = load(Path(folder, f"{model}.onnx"))
     rows = rival_answers(corpus, params, tokens, model, name, runtime)
     return pd.DataFrame(rows).assign(model=model)

@@ -8,7 +8,16 @@ from skyfuse.files import PACKAGE, code_digest, digest
 from skyfuse.sensors.front_ends import FRONT_ENDS, FeatureSettings
 from skyfuse.vocabulary import Sensor
 
-_READING = ("av", "h5py", "imageio-ffmpeg", "numpy", "opencv-python-headless", "scipy", "soxr")
+_READING = (
+    "av",
+    "h5py",
+    "imageio-ffmpeg",
+    "numpy",
+    "opencv-python-headless",
+    "pillow",
+    "scipy",
+    "soxr",
+)
 
 
 def versions(*others: str) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationError, field_validator
 
+from skyfuse.engine.model_file import Persistence
+from skyfuse.engine.verifier.pin import Pin
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import BACKGROUND, Settings, SkyfuseError
 
@@ -56,6 +58,8 @@ class PretrainSteps(Settings):
 
 class PretrainSettings(Settings):
     backbone: str | None = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+    verifier: Pin | None = None
+    views: Annotated[int, Field(ge=2, le=10_000)] = 80
     portraits: Annotated[int, Field(ge=100, le=1_000_000)] = 90_000
     steps: PretrainSteps = PretrainSteps()
 
@@ -90,12 +94,9 @@ class TrainSettings(Settings):
     attends: list[Attended] = Field(default_factory=lambda: list(get_args(Attended)))
 
 
-class DecideSettings(Settings):
-    """The first three go into the model file as they are. The costs choose its threshold."""
+class DecideSettings(Persistence):
+    """The costs choose a model's threshold. The rest goes into its file as it is."""
 
-    end: Annotated[float, Field(gt=0, le=0.5)] = 0.4
-    linger_s: Annotated[float, Field(ge=2, le=600)] = 6
-    together_s: Annotated[float, Field(ge=0, le=600)] = 2
     false_alarm: Annotated[float, Field(gt=0, le=1000)] = 1
     false_drone: Annotated[float, Field(gt=0, le=1000)] = 3
 

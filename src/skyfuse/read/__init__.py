@@ -5,6 +5,7 @@ from skyfuse.read.folders import find_recordings
 from skyfuse.read.radar import Radar
 from skyfuse.read.recording import Source, from_array, open_as_one, open_recording
 from skyfuse.read.sound import Sound
+from skyfuse.read.still import Still
 from skyfuse.read.video import UNMOVED, Placement, Video
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Radar",
     "Sound",
     "Source",
+    "Still",
     "Video",
     "find_recordings",
     "from_array",

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skyfuse.read.arrays import array_loader
-from skyfuse.read.media import IMAGE, JPEG
+from skyfuse.read.media import IMAGE, JPEG, OTHER_PICTURE
 from skyfuse.read.recording import first_bytes
+from skyfuse.read.snapshots import snapshots_among
 from skyfuse.read.trace import is_clock, is_log, is_trace
 from skyfuse.vocabulary import RecordingError
 
@@ -23,7 +24,8 @@ _MEDIA_START = re.compile(
     re.S,
 )
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
-_PHOTOS = re.compile(r"\.(jpe?g?|jfif|thm|mpo|png|bmp|webp|hei[cf]|avif)", re.I)
+_STILLS = re.compile(r"\.(jpe?g?|jfif|mpo|png|webp)", re.I)
+_PHOTOS = re.compile(r"\.(thm|thumb|bmp|hei[cf]|avif)", re.I)
 _DOCUMENTS = re.compile(r"\.(db|pdf|docx?|xlsx?|pptx?|od[tsp]|lnk|ico|onnx)", re.I)
 _LONGEST_NOTE_BYTES = 2**20
 # DJI's and GoPro's small copies. GoPro names those of GX010001.MP4 GL010001.LRV.
@@ -38,11 +40,13 @@ class Skipped(NamedTuple):
     """Empty for litter. Otherwise it may be a recording, or may hold some."""
 
 
-def find_recordings(folder: Path, without: Path | None = None) -> tuple[list[Path], list[Skipped]]:
+def find_recordings(
+    folder: Path, without: Path | None = None, stills: bool = True
+) -> tuple[list[Path], list[Skipped]]:
     """The recordings at any depth, and what was skipped with the reason, both sorted.
 
     A broken file that is named like a recording counts as one, so that it gets reported. Nothing
-    in the folder `without` is opened.
+    in the folder `without` is opened. `stills` count, unless they show a recording beside them.
     """
     recordings: list[Path] = []
     skipped: list[Skipped] = []
@@ -76,7 +80,23 @@ def find_recordings(folder: Path, without: Path | None = None) -> tuple[list[Pat
             else:
                 recordings.append(path)
         skipped += passed_over
-    return sorted(recordings), sorted(skipped)
+    pictures = {path for path in recordings if is_still(path)}
+    recordings = [path for path in recordings if path not in pictures]
+    left = snapshots_among(pictures, [*filter(_is_media, recordings)]) if stills else pictures
+    skipped += [
+        Skipped(path, "a snapshot of a recording" if stills else "a still") for path in left
+    ]
+    return sorted([*recordings, *pictures - left]), sorted(skipped)
+
+
+def is_still(path: Path) -> bool:
+    """By its name alone, so that a damaged one is reported."""
+    return bool(_STILLS.fullmatch(path.suffix))
+
+
+def _is_media(path: Path) -> bool:
+    """A YOLO file may look like a radar trace."""
+    return path.suffix.lower() not in (".txt", ".csv")
 
 
 def _is_original(path: Path) -> bool:
@@ -92,7 +112,7 @@ def why_skipped(path: Path) -> Skipped | None:
         return Skipped(path, "a hidden file")
     if path.name.lower().endswith("_labels.mat"):
         return Skipped(path, "annotation boxes")
-    if _EXTENSIONS.fullmatch(path.suffix):
+    if _EXTENSIONS.fullmatch(path.suffix) or is_still(path):
         return None
     try:
         start, size = first_bytes(path), path.stat().st_size
@@ -105,7 +125,10 @@ def why_skipped(path: Path) -> Skipped | None:
     if _MEDIA_START.match(start) or array_loader(start):
         return None
     if _PHOTOS.fullmatch(path.suffix) and (IMAGE.match(start) or start[4:8] == b"ftyp"):
-        return Skipped(path, "a still image")
+        is_thumbnail = path.suffix.lower() in (".thm", ".thumb")
+        return (
+            Skipped(path, "a thumbnail") if is_thumbnail else Skipped(path, OTHER_PICTURE, "format")
+        )
     if start.startswith(JPEG):
         return None
     is_text = b"\0" not in start or start.startswith((b"\xff\xfe", b"\xfe\xff"))

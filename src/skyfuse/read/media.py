@@ -24,6 +24,7 @@ FORMATS = (
     "wav,w64,aiff,au,caf,flac,mp3,aac,ac3,eac3,amr,wv,ape," + ",".join(BARE_STREAMS)
 )
 ASSUMED_FPS = 25.0
+OTHER_PICTURE = "a picture in a format that is not read: save it as JPEG, PNG or WebP"
 JPEG = b"\xff\xd8\xff"
 NO_FPS = 997
 """Given to a bare stream's reader, which reports it back if the stream states no rate."""
@@ -123,13 +124,24 @@ def packets_of(file: "InputContainer", stream: Any) -> Iterator["Packet"]:
         yield from (broken, av.Packet())
 
 
+def holds_many_jpegs(media: Media) -> bool:
+    """Whether it is a stream of them, and not a photo with its previews."""
+    if media.forced_format != "mjpeg":
+        return False
+    try:
+        with media.open() as file:
+            packets = packets_of(file, file.streams.video[0])
+            return any(islice(packets, _JPEGS_IN_A_PHOTO + 1, None))
+    except RecordingError:
+        return False
+
+
 def find_tracks(media: Media, given_fps: float | None) -> list[Track]:
     """Pictures first. This also fills in what `media` says of the file."""
     with media.open() as file:
         media.container = container = file.format.name.split(",")[0]
-        few = container == "mjpeg" and not any(islice(file.demux(), _JPEGS_IN_A_PHOTO + 1, None))
-        if few or file.metadata.get("major_brand") in _IMAGE_BRANDS:
-            raise RecordingError("a still image, not a video")
+        if file.metadata.get("major_brand") in _IMAGE_BRANDS:
+            raise RecordingError(OTHER_PICTURE)
         check_whole(media.path, container)
         streams: list[Any] = [*filter(moves, file.streams.video), *file.streams.audio]
         if not streams:
@@ -199,7 +211,7 @@ def _refusal(path: Path) -> RecordingError:
     if _PLAYLIST.search(start):
         return RecordingError("a playlist, not a recording: give the files that it lists")
     if IMAGE.match(start):
-        return RecordingError("a still image or an animation, not a video")
+        return RecordingError(OTHER_PICTURE)
     if start[4:8] == b"ftyp":
         return cut_off("its index is missing, so none of it can be read")
     if b"\0" not in start and start.isascii():

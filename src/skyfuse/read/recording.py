@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from skyfuse.read import limits, pcm
 from skyfuse.read.arrays import array_loader, load_array
-from skyfuse.read.media import Media
+from skyfuse.read.media import Media, holds_many_jpegs
 from skyfuse.read.radar import Radar, Stored, to_radar
 from skyfuse.read.sound import ArraySound, Ensemble, PcmSound, Sound
+from skyfuse.read.still import STILL, Still
 from skyfuse.read.trace import is_trace, read_trace
 from skyfuse.read.tracks import open_tracks
 from skyfuse.read.video import ArrayVideo, Video
@@ -41,6 +42,7 @@ def open_recording(
     if sounds := [source for source in sources if source.sensor == sensor]:
         return sounds
     held = "video without sound" if sensor == "audio" else "video"
+    held = "a still picture" if isinstance(sources[0], Still) else held
     held = held if sources[0].sensor in CAMERAS else sources[0].sensor
     raise RecordingError(f"it holds {held}, so it cannot be read as {sensor}")
 
@@ -72,6 +74,8 @@ def _open(path: Path, sensor: Sensor | None, rate: float | None) -> list[Source]
     if loader := array_loader(start):
         return [to_radar(load_array(path, loader), rate, doubted=sensor != "radar")]
     media = Media.of(path)
+    if STILL.match(start) and not holds_many_jpegs(media):
+        return [Still(path, sensor if sensor in CAMERAS else None)]
     if container := pcm.container_of(start):
         layout, size = pcm.measure(path, container)
         if layout.dtype:

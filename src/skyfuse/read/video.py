@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,9 @@ _EARLY_FRAMES = 0.4
 """How much too early a frame may be shown. Rounded time stamps would otherwise drop frames."""
 _LONGEST_HOLD_S = 2.5
 """A longer wait for the next frame is a gap in the recording, and not a slow camera."""
+_COLOUR_STEP = 6
+"""One frame in so many is held as it was decoded, in case its colours are wanted."""
+Convert = Callable[[Any], np.ndarray]
 
 
 class Placement(NamedTuple):
@@ -77,7 +81,15 @@ class Video(ABC):
             picture = self._grey(frame, *size, whole=False)
             return stretch(picture) if self._raw else picture
 
-        return self._shown(fps, grey)
+        def colour(frame: Any) -> np.ndarray:
+            x, y, *scale = self.placement(short_side, enlarge)
+            left, top, *sides = np.rint(np.divide((x, y, self.width, self.height), scale * 2))
+            whole = self.in_colour(
+                frame, *np.maximum(sides, np.add(size, (left, top))).astype(int).tolist()
+            )
+            return whole[int(top) :, int(left) :][: size[1], : size[0]]
+
+        return self._shown(fps, grey, colour)
 
     def frames(self, fps: float, short_side: int, enlarge: bool = True) -> Iterator[np.ndarray]:
         """The same pictures, with any gaps closed."""
@@ -105,7 +117,9 @@ class Video(ABC):
     def colour_frames(self, fps: float, width: int, height: int) -> Iterator[np.ndarray]:
         return (block.samples[0] for block in self.timed_colour(fps, width, height))
 
-    def _shown(self, fps: float, convert: Callable[[Any], np.ndarray]) -> Iterator[Block]:
+    def _shown(
+        self, fps: float, convert: Convert, colour: Convert | None = None
+    ) -> Iterator[Block]:
         """The frame that is on show at each step. Only those are converted, and each once."""
         early_s, frame_s = _EARLY_FRAMES / max(fps, self.fps), min(1 / self.fps, _LONGEST_HOLD_S)
         held, held_s, step, count = None, 0.0, 0, 0
@@ -120,7 +134,8 @@ class Video(ABC):
                 for each in steps:
                     if self.stills is not None and each % fps == 0:
                         self.stills.append((each / fps, held))
-                    yield Block(each / fps, picture)
+                    kept = partial(colour, held) if colour and each % _COLOUR_STEP == 0 else None
+                    yield Block(each / fps, picture, [kept])
 
         for time_s, frame in self._frames():
             if time_s - held_s > _LONGEST_HOLD_S:
@@ -195,7 +210,7 @@ class DecodedVideo(Video):
 
 
 class ArrayVideo(Video):
-    def __init__(self, array: np.ndarray, fps: float, sensor: Sensor) -> None:
+    def __init__(self, array: np.ndarray, fps: float, sensor: Sensor | None) -> None:
         if array.ndim == 4 and array.shape[3] == 1:
             array = array[..., 0]
         if array.ndim < 3 or array.shape[3:] not in ((), (3,)) or array.dtype.kind == "c":
@@ -206,8 +221,11 @@ class ArrayVideo(Video):
         limits.check_duration(len(array) / fps)
         self._array = array
         self._black, self._gain, self._dtype = _levels(array)
-        luma = np.stack([self._luma(index) for index in (0, len(array) // 2, -1)])
-        super().__init__(Pictures(luma, None, 1.0, fps), len(array) / fps, sensor)
+        luma = np.stack([self._luma(n) for n in sorted({0, len(array) // 2, len(array) - 1})])
+        super().__init__(Pictures(luma, self._chroma(), 1.0, fps), len(array) / fps, sensor)
+
+    def _chroma(self) -> np.ndarray | None:
+        return None
 
     def _picture(self, index: int) -> np.ndarray:
         picture = self._array[index]

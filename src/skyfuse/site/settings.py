@@ -86,6 +86,7 @@ class Site(Settings):
     version: Literal[1] = 1
     store: Path = Path("skyfuse-store")
     model: Path | None = None
+    verifier: str | None = None
     sources: Annotated[dict[str, SourceSettings], Field(min_length=1)]
     alerts: AlertSettings = AlertSettings()
     clips: ClipSettings = ClipSettings()

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, YAMLError
 
 from skyfuse.site.addresses import is_path, name_of
 from skyfuse.site.settings import SITE_VERSION, Site
-from skyfuse.vocabulary import BACKGROUND, SkyfuseError
+from skyfuse.vocabulary import BACKGROUND, VERIFIER_MODES, SkyfuseError
 
 LARGEST_BYTES = 2**20
 _MOST_VALUES = 100_000
@@ -121,6 +121,8 @@ class SiteFile:
             return str(self._path.absolute().parent / Path(path).expanduser())
 
         content |= {name: rooted(content[name]) for name in ("store", "model") if name in content}
+        if content.get("verifier", "off") not in VERIFIER_MODES:
+            content["verifier"] = rooted(content["verifier"])
         if isinstance(alerts := content.get("alerts"), dict) and "ca_file" in alerts:
             alerts["ca_file"] = rooted(alerts["ca_file"])
         sources = content["sources"] if isinstance(content.get("sources"), dict) else {}

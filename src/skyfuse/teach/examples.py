@@ -9,7 +9,7 @@ import numpy as np
 
 from skyfuse.engine.observer import Observer
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import Tokens
+from skyfuse.engine.tokens import CHANGE, SALIENCE, Tokens
 from skyfuse.labels.folders import Labelled
 from skyfuse.labels.following import label_tracks
 from skyfuse.labels.marks import label_at
@@ -18,10 +18,9 @@ from skyfuse.labels.timed import Timed
 from skyfuse.read import Source, Video, open_as_one
 from skyfuse.sensors.common.front_end import Camera
 from skyfuse.sensors.common.windows import windows
-from skyfuse.sensors.video.neighbours import MOVING
-from skyfuse.sensors.video.records import TrackFeatures
+from skyfuse.sensors.video.neighbours import STIRRING
 from skyfuse.teach.rows import Shown, Studied, choose_rows
-from skyfuse.vocabulary import CAMERAS, SENSORS, UNSURE, RecordingError, Sensor
+from skyfuse.vocabulary import CAMERAS, SENSORS, UNSURE, Kind, RecordingError, Sensor
 
 LONGEST_S = 30
 
@@ -35,7 +34,7 @@ class Example:
     sensors: tuple[Sensor, ...]
     """A camera counts as what it was said to be, and as what it is recognised as."""
     windows: list[Tokens]
-    shown: Shown
+    shown: dict[Kind, Shown]
 
 
 def study(
@@ -76,15 +75,17 @@ def _windows(runtime: Runtime, recording: Labelled, source: Source) -> Iterator[
             stretch = own, span.start_s
         if own == UNSURE:
             continue
-        ((tokens, tracks),) = observer.observe([window])
-        salience, moving, boxed = np.ones(len(tracks)), None, None
+        (tokens,) = observer.observe([window])
+        salience, moving, boxed = np.ones(len(tokens.tracks)), None, None
         if source.sensor == "audio":
             salience *= np.diff(window.signal(), axis=0).std()
-        if isinstance(tracks, TrackFeatures):
-            salience = tracks.salience.astype(float).clip(1e-3)
-            moving = tracks.change > MOVING
-            if boxes and placement and not span.bridging and len(tracks):
-                boxed, _ = label_tracks(tracks.boxes, span.first_s, placement, boxes)
+        if tokens.boxes is not None:
+            change, salience = np.expm1(tokens.measures[:, [CHANGE, SALIENCE]], dtype=float).T
+            salience, moving = salience.clip(1e-3), change > STIRRING
+            # What the verifier recognises stands out, however it was detected.
+            salience[tokens.belief > np.maximum(tokens.flies, 0)] = salience.max(initial=0)
+            if boxes and placement and not span.bridging and len(salience):
+                boxed, _ = label_tracks(tokens.boxes, span.first_s, placement, boxes)
         yield Studied(tokens._replace(crops=None), stretch, salience, moving, boxed)
 
 

@@ -6,16 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from skyfuse.engine.answer import replay
-from skyfuse.engine.lesson import (
-    LESSON_KEY,
-    REPLAY_KEY,
-    Head,
-    Lesson,
-    ReplayExamples,
-    packed,
-    unpacked,
-)
-from skyfuse.engine.loading import load
+from skyfuse.engine.archives import packed, unpacked
+from skyfuse.engine.lesson import LESSON_KEY, REPLAY_KEY, Head, Lesson, ReplayExamples
+from skyfuse.engine.loading import load, load_info
 from skyfuse.engine.model_file import SHIPPED, write_model
 from skyfuse.sensors.front_ends import INPUTS, KINDS
 from skyfuse.teach.examples import Example
@@ -32,7 +25,7 @@ def is_superseded(model: Path, in_store: Callable[[str], bool]) -> bool:
 
     A lesson is tied to the network that described its examples, and reviews are not.
     """
-    old, new = load(model), load(SHIPPED).info
+    old, new = load(model), load_info(SHIPPED)
     taught = unpacked(old.graph.metadata(TAUGHT_KEY), Taught).values()
     return (
         old.info.format_version < new.format_version
@@ -72,11 +65,12 @@ class Fitter:
             kind: own.only(np.array([not (k in keys or withdrawn(k)) for k in own.keys], bool))
             for kind, own in self._earlier.items()
         }
-        labels = sorted({name for each in examples for name in (each.label, *each.shown.labels)})
+        shown = {name for each in examples for own in each.shown.values() for name in own.labels}
+        labels = sorted({*shown, *(each.label for each in examples)})
         classes = list(dict.fromkeys([*self.start.info.classes, *map(str, labels)]))
         # The starting model would be flattered by what it has been taught.
         new = [each for each in examples if (each.key, each.label) not in earlier]
-        if not any(len(each.shown.labels) for each in examples):
+        if not shown:
             raise SkyfuseError(
                 "nothing was seen or heard in these recordings, so nothing is learnt"
             )
@@ -104,6 +98,7 @@ class Fitter:
         added = self.start.info.classes[len(self._known) :]
         start = self.start.under({**self.untaught.lesson, **self.start.lesson}, added)
         labels, before, after, groups, known, forgotten = [], [], [], [], [], []
+        moved: list[tuple[str, str]] = []
         for fold in range(FOLDS):
             others = [each for each in examples if folds.get(each.group) != fold]
             lesson = self._fitted(_gathered(others, kept), classes, fold)
@@ -120,12 +115,15 @@ class Fitter:
                 names = own.shares.argmax(axis=1)
                 flying = (own.shares.max(axis=1) > 0.8) & (names != classes.index(BACKGROUND))
                 shares = np.pad(own.shares[flying].astype(float), [(0, 0), (0, runtime.info.added)])
-                said = head.shift(own.points[flying], shares)
-                known += [classes[name] for name in names[flying]]
-                forgotten += [
-                    classes[n] for n in names[flying][said.argmax(axis=1) != names[flying]]
-                ]
-        return Verdict(labels, before, after, groups, known, forgotten)
+                points, was = own.points[flying], np.take(classes, names[flying])
+                asked, said = (
+                    np.take(classes, each(points, shares).argmax(axis=1))
+                    for each in (head.moved, head.shift)
+                )
+                known += was[asked == was].tolist()
+                forgotten += was[(asked == was) & (said != was)].tolist()
+                moved += zip(was[asked != was].tolist(), asked[asked != was].tolist(), strict=True)
+        return Verdict(labels, before, after, groups, known, forgotten, moved)
 
     def _fitted(self, taught: dict[Kind, Taught], classes: list[str], fold: int | None) -> Lesson:
         return {
@@ -148,7 +146,8 @@ def _borrowed(kinds: set[Kind], classes: list[str]) -> dict[Kind, ReplayExamples
 def _gathered(examples: Sequence[Example], kept: dict[Kind, Taught]) -> dict[Kind, Taught]:
     parts = {kind: [own] for kind, own in kept.items()}
     for each in examples:
-        parts.setdefault(KINDS[each.sensors[0]], []).append(Taught.of(each))
+        for kind in each.shown:
+            parts.setdefault(kind, []).append(Taught.of(each, kind))
     joined = {kind: Taught.joined(own) for kind, own in parts.items()}
     return {kind: own for kind, own in joined.items() if len(own.labels)}
 

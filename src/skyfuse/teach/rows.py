@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import Tokens
-from skyfuse.engine.traits import AXES
-from skyfuse.vocabulary import BACKGROUND, UNSURE
+from skyfuse.engine.tokens import NOWHERE, Tokens
+from skyfuse.engine.traits import AXES, traits_of_looks
+from skyfuse.sensors.front_ends import KINDS
+from skyfuse.vocabulary import BACKGROUND, UNSURE, Kind
 
 MOST_ROWS = 16
 DOUBTED = 0.3
@@ -44,10 +46,11 @@ class Studied(NamedTuple):
     """Each row's label, where there are boxes."""
 
 
-def choose_rows(runtime: Runtime, main: Sequence[Studied], label: str) -> Shown:
+def choose_rows(runtime: Runtime, main: Sequence[Studied], label: str) -> dict[Kind, Shown]:
+    """The encoder's rows, and the verifier's where it has looked."""
     windows, classes = [each.tokens for each in main], runtime.info.classes
     shares = runtime.shares(np.concatenate([each.log_odds for each in windows]))
-    flies = 1 - shares[:, classes.index(BACKGROUND)]
+    flies = expit(np.concatenate([each.belief for each in windows]))
     numbers = np.repeat(np.arange(len(main)), [len(each.tracks) for each in windows])
     labels = np.full(len(flies), BACKGROUND, object)
     if label != BACKGROUND and len(flies):
@@ -56,9 +59,31 @@ def choose_rows(runtime: Runtime, main: Sequence[Studied], label: str) -> Shown:
         for number, window in enumerate(main):
             if window.boxed is not None:
                 # Where no track follows a box, the target may be among those that do not quite.
-                found = ~np.isin(window.boxed, (BACKGROUND, UNSURE))
-                labels[numbers == number] = window.boxed if found.any() else UNSURE
-    weights = np.zeros(len(flies))
+                followed = ~np.isin(window.boxed, (BACKGROUND, UNSURE))
+                labels[numbers == number] = window.boxed if followed.any() else UNSURE
+    points = np.concatenate(
+        [
+            np.zeros((0, AXES), np.float32),
+            *(each.points for each in windows if each.points is not None),
+        ]
+    )
+    described = np.where((points != NOWHERE).any(axis=1), labels, UNSURE)
+    found = {KINDS[windows[0].sensor]: _weighed(runtime, points, shares, described, label)}
+    looked = [each.only(each.looked) for each in windows if len(each.looked)]
+    if looked and "look" in runtime.lesson:
+        starts = numbers.searchsorted(np.arange(len(windows)))
+        rows = np.concatenate([at + each.looked for at, each in zip(starts, windows, strict=True)])
+        log_odds = np.vstack([np.asarray(each.looks) for each in looked])
+        descriptions = np.vstack([np.asarray(each.descriptions) for each in looked])
+        points = runtime.lesson["look"].lens.points(traits_of_looks(log_odds, descriptions))
+        found["look"] = _weighed(runtime, points, runtime.shares(log_odds), labels[rows], label)
+    return found
+
+
+def _weighed(
+    runtime: Runtime, points: np.ndarray, shares: np.ndarray, labels: np.ndarray, label: str
+) -> Shown:
+    weights, flies = np.zeros(len(labels)), 1 - shares[:, runtime.background]
     # Clutter counts by how nearly it passes for a target.
     for rows, own, total in (
         (labels == BACKGROUND, flies + 0.03, 1 if label == BACKGROUND else CLUTTER),
@@ -67,8 +92,7 @@ def choose_rows(runtime: Runtime, main: Sequence[Studied], label: str) -> Shown:
         spread = np.random.default_rng(0).permutation(np.flatnonzero(rows))
         kept = spread[np.argsort(-own[spread], kind="stable")[:MOST_ROWS]]
         weights[kept] = total * own[kept] / (own[kept].sum() or 1)
-    known = (each.points for each in windows if each.points is not None)
-    points, kept = np.concatenate([np.zeros((0, AXES), np.float32), *known]), weights > 0
+    kept = weights > 0
     return Shown(points[kept], shares[kept], labels[kept].astype(str), weights[kept])
 
 

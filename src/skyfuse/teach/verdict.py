@@ -58,6 +58,8 @@ class Verdict:
     """The class of each reference target that the model carries, each held out once too."""
     forgotten: list[str]
     """The same, of those that are now misclassified."""
+    moved: Sequence[tuple[str, str]] = ()
+    """Of further ones, which the examples gave to another class: the old and the new."""
 
     @property
     def errors(self) -> tuple[Errors, Errors]:
@@ -81,6 +83,10 @@ class Verdict:
             if after.false_alarms
             else "No false alarms remain on these examples.",
             self._references(),
+        ]
+        lines += [
+            f"As your examples ask, {count} more of class {old} now count as {new}."
+            for (old, new), count in sorted(Counter(self.moved).items())
         ]
         if DRONE not in self.labels:
             lines.append("There was no drone among the examples, so missed drones went unchecked.")

@@ -43,7 +43,7 @@ def edit(path, old, new):
 
 def test_our_listing_is_whole_and_keeps_the_field_apart():
     excerpts = read_outside(Path(__file__).parents[3] / "data")
-    assert Counter(each.use for each in excerpts) == {"train": 61, "backdrop": 34, "field": 151}
+    assert Counter(each.use for each in excerpts) == {"train": 97, "backdrop": 34, "field": 222}
     assert all(each.url.startswith("https://") and len(each.sha256) == 64 for each in excerpts)
 
 

@@ -13,6 +13,8 @@ from skyfuse.sensors.sound.features import SoundSettings
 from skyfuse.sensors.video.settings import CameraSettings
 from skyfuse.vocabulary import Sensor, Settings
 
+LAST_EARLIER = 3
+
 
 class Format1Settings(Settings):
     audio: SoundSettings
@@ -42,4 +44,4 @@ class EarlierInfo(ModelInfo):
     @field_serializer("format_version")
     def _as_taught(self, version: int) -> int:
         """Only teaching writes such a file, and format 3 is format 2 with a lesson."""
-        return 3
+        return LAST_EARLIER

@@ -8,7 +8,7 @@ import numpy as np
 from skyfuse.engine.earlier.info import EarlierInfo
 from skyfuse.engine.odds import DOUBT
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, KIND, SOURCE, TIME, TRACK
+from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, KIND, own_recent
 from skyfuse.sensors.front_ends import INPUTS, SENSOR_OF
 from skyfuse.vocabulary import SENSORS, Sensor
 
@@ -31,10 +31,8 @@ class EarlierRuntime(Runtime):
         bars = np.array([calibration.min_confidence.get(SENSOR_OF[kind], 0.5) for kind in INPUTS])
         bars = every[:, ADDRESS + self.flying :][:, KIND] @ np.log(bars / (1 - bars))
         margins, found = np.logaddexp.reduce(evidence, axis=1) - bars, []
-        for token in tokens:
-            late_s = token[TIME] - every[:, TIME]
-            same = (every[:, [SOURCE, TRACK]] == token[[SOURCE, TRACK]]).all(axis=1)
-            own = np.flatnonzero(same & (late_s >= 0) & (late_s < CONTEXT_S))[::-1]
+        for recent in own_recent(tokens, every, CONTEXT_S):
+            own = np.flatnonzero(recent)[::-1]
             sums = margins[own].cumsum() - ANNOUNCING
             sums[-1] += ANNOUNCING - AT_FIRST
             run = own[: (best := int(sums.argmax())) + 1]

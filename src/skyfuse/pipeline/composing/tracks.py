@@ -22,6 +22,8 @@ from skyfuse.sensors.video.settings import FPS, KEY_STEP, CameraSettings
 from skyfuse.vocabulary import BACKGROUND, UNSURE
 
 DRAWN_SHARE = 0.35
+STILL_SHARE = 0.15
+"""Of the scenes, whose first frame is also searched as a still picture."""
 SCENES_A_JOB = 8
 TRACKS_A_SCENE = 28
 
@@ -62,10 +64,11 @@ def _compose(
     labels, rows = [], []
     for _ in range(SCENES_A_JOB):
         frames, flights = compose(*(real or drawn_backdrop(rng)), targets, rng)
-        camera = CameraFrontEnd(settings)
-        found = label_tracks(tracks := camera.describe(frames), flights)
-        labels += found[found != UNSURE].tolist()
-        rows.append(camera.normalize(Span(0, WINDOW_S, 0), tracks)[found != UNSURE])
+        for shown in (frames, frames[:1]) if rng.random() < STILL_SHARE else (frames,):
+            camera = CameraFrontEnd(settings)
+            found = label_tracks(tracks := camera.describe(shown), flights)
+            labels += found[found != UNSURE].tolist()
+            rows.append(camera.normalize(Span(0, WINDOW_S, 0), tracks)[found != UNSURE])
     return labels, compact(PicturedTracks.joined(rows))
 
 

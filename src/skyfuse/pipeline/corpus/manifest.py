@@ -25,6 +25,7 @@ COLUMNS = {
     "duration_s": float,
     "width": int,
     "height": int,
+    "still": bool,
     "simulated": bool,
 }
 

@@ -22,9 +22,9 @@ from skyfuse.vocabulary import Kind
 
 Record = TypeVar("Record", bound=Rows)
 WHOLE, EMPTY, DEGRADED, FARTHER = "whole", "empty", "degraded", "farther"
-CLUTTERED = "cluttered"
-"""Views of a clip: as it is, cropped to a region with no target, in bad conditions, shrunk, or
-behind snow, moths or marks."""
+CLUTTERED, STILL = "cluttered", "still"
+"""Views of a clip: as it is, cropped to a region with no target, in bad conditions, shrunk,
+behind snow, moths or marks, or as single frames."""
 GROUPS: dict[str, Kind] = {"camera": "track", "audio": "sound", "radar": "radar"}
 """Sensors that share a front end and an encoder share their stages and their stores."""
 SUMMARY = "summary"
@@ -51,7 +51,9 @@ def compact(rows: Rows) -> dict[str, np.ndarray]:
 
 def span_of(window: Any) -> Span:
     """From a row of a store's windows."""
-    return Span(window.start_s, window.end_s, window.first_s, bool(window.bridging))
+    return Span(
+        window.start_s, window.end_s, window.first_s, bool(window.bridging), bool(window.still)
+    )
 
 
 class StoreWriter:

@@ -6,13 +6,18 @@ from skyfuse.pipeline.evaluation.figures import Figures, alarms, calibration_err
 from skyfuse.pipeline.evaluation.headline import by_sensor, set_hash
 from skyfuse.vocabulary import BACKGROUND, CAMERAS, DRONE
 
-GROUPS = {"video": CAMERAS, "sound": ("audio",)}
 SHOWN = "flyers_named", "drones_found", "empty_alarming"
 
 
+def field_groups(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Which rows are of each kind."""
+    # The folds have no such column.
+    seen, still = table.sensor.isin(CAMERAS), table.reindex(columns=["still"]).still.eq(True)
+    return {"video": seen & ~still, "stills": seen & still, "sound": table.sensor == "audio"}
+
+
 def field_figures(table: pd.DataFrame) -> Figures:
-    groups = {name: table[table.sensor.isin(sensors)] for name, sensors in GROUPS.items()}
-    return {name: _figures(rows) for name, rows in groups.items() if len(rows)}
+    return {name: _figures(table[own]) for name, own in field_groups(table).items() if own.any()}
 
 
 def field_headline(table: pd.DataFrame) -> dict[str, Figures]:

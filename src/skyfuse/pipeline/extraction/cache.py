@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from skyfuse.files import PACKAGE, digest
-from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
 from skyfuse.pipeline.corpus.store import StoreWriter
-from skyfuse.pipeline.extraction.empty import Region, empty_region
+from skyfuse.pipeline.extraction.empty import Region, empty_regions
 from skyfuse.pipeline.extraction.extracted import WINDOW_COLUMNS, Extracted, copy_to_store
 from skyfuse.pipeline.libraries import front_end_digest
 from skyfuse.pipeline.workers import run_all
@@ -19,7 +18,7 @@ from skyfuse.read import Source, open_as_one
 from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.common.front_end import FrontEnd
 from skyfuse.sensors.front_ends import FeatureSettings
-from skyfuse.vocabulary import UNSURE, RecordingError, Sensor, SkyfuseError
+from skyfuse.vocabulary import RecordingError, Sensor, SkyfuseError
 
 Extractor = Callable[[Source, FrontEnd, Region | None, np.random.Generator], Extracted]
 SHARED_CODE = (
@@ -53,13 +52,10 @@ def extract_corpus(
     scheduler: str | None = None,
 ) -> None:
     """The labels serve only to choose the region of a clip that is scored as an empty sky."""
-    boxes, jobs = boxes_by_recording(labels), []
-    unsure = set(labels.recording[labels.label == UNSURE])
+    regions, jobs = empty_regions(manifest, labels), []
     makers = {sensor: _maker(extractor, sensor, settings) for sensor in set(manifest.sensor)}
     for row in manifest.itertuples():
-        empty = None
-        if row.Index in boxes and row.Index not in unsure:
-            empty = empty_region(boxes[row.Index][BOX].to_numpy(), row.height, row.width)
+        empty = regions.get(row.Index)
         result = (
             cache.absolute() / "features" / f"{digest(makers[row.sensor], row.sha256, empty)}.npz"
         )

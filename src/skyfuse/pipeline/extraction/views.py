@@ -3,7 +3,15 @@
 import cv2
 import numpy as np
 
-from skyfuse.pipeline.corpus.store import BACKDROP_SIZE, CLUTTERED, DEGRADED, EMPTY, FARTHER, WHOLE
+from skyfuse.pipeline.corpus.store import (
+    BACKDROP_SIZE,
+    CLUTTERED,
+    DEGRADED,
+    EMPTY,
+    FARTHER,
+    STILL,
+    WHOLE,
+)
 from skyfuse.pipeline.extraction.empty import Region
 from skyfuse.pipeline.extraction.extracted import Extracted, thinned
 from skyfuse.pipeline.simulate.conditions import CONDITIONS, farther
@@ -71,6 +79,11 @@ def _video(
         raw.append(thinned(frames) / 255)
         backdrops.append(cv2.resize(frames[0], BACKDROP_SIZE, interpolation=cv2.INTER_AREA))
         add(FARTHER, span, farther(frames, scale), _shrunk(near, scale))
+        if span.still:
+            continue
+        if index % 3 == 0:
+            still = Window(span._replace(still=True), [frames[:1]])
+            extracted.add(STILL, still.span, camera.afresh().measure(still), near)
         if index < CLUTTERED_WINDOWS and span.first_s == index * WINDOW_S:
             share = CLUTTERED_PX / min(frames.shape[1:])
             opening.append(farther(frames, share) if share < 1 else frames)

@@ -7,6 +7,7 @@ import torch
 
 from skyfuse.engine.model_file import ModelInfo, write_model
 from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, MEASURES
+from skyfuse.engine.verifier.pin import HEAD_KEY
 from skyfuse.files import write_json
 from skyfuse.pipeline.corpus.corpus import (
     EVENT_TRACKS,
@@ -17,6 +18,7 @@ from skyfuse.pipeline.corpus.corpus import (
     network_order,
 )
 from skyfuse.pipeline.corpus.store import GROUPS
+from skyfuse.pipeline.corpus.verified import read_head
 from skyfuse.pipeline.fusion.network import Fusion
 from skyfuse.pipeline.fusion.training import fit_fusion
 from skyfuse.pipeline.learning import device
@@ -32,6 +34,7 @@ from skyfuse.sensors.front_ends import FeatureSettings
 def train_model(
     corpus: Corpus,
     encoders: Path,
+    verified: Path,
     features: FeatureSettings,
     settings: TrainSettings,
     seed: int,
@@ -42,7 +45,9 @@ def train_model(
     device.start_torch(seed)
     rng, order = np.random.default_rng([seed, len(GROUPS)]), network_order(corpus.classes)
     folders = {group: encoders / group / "tokens" for group in GROUPS}
-    unseen = {StoredTokens(folders, name): own for name, own in corpus.unseen_by(model).items()}
+    unseen = {
+        StoredTokens(folders, name, verified): own for name, own in corpus.unseen_by(model).items()
+    }
     fusion = Fusion(len(order) - 1, settings.attends).to(device.DEVICE)
     history = fit_fusion(fusion, Composer(corpus, unseen, to_train=True), settings, rng)
 
@@ -51,8 +56,11 @@ def train_model(
     parts["backbone"] = (folders["camera"] / "backbone.onnx").read_bytes()
     used = corpus.manifest.loc[corpus.recordings(model, TRAIN, VALIDATION)]
     hashes = sorted({*used.sha256, *used.content})
-    info = ModelInfo(classes=corpus.classes, features=features, trained_on=hashes)
-    write_model(out / f"{model}.onnx", joined(parts.values()), info)
+    pin, head = read_head(verified) or (None, "")
+    info = ModelInfo(classes=corpus.classes, features=features, verifier=pin, trained_on=hashes)
+    write_model(
+        out / f"{model}.onnx", joined(parts.values()), info, {HEAD_KEY: head} if pin else {}
+    )
     write_json(out / f"{model}.json", _size(parts, fusion))
     return history
 

@@ -16,10 +16,14 @@ from skyfuse.engine.odds import DOUBT
 from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, SOURCE, TIME, TRACK
 from skyfuse.pipeline.learning.layers import NEVER
 
-WIDTH, LAYERS = 48, 2
-HEADS = ("time", "time", "neighbours", "sensors")
-"""What each attends over: the token's own track, its source's others, and the other sources."""
+WIDTH, LAYERS = 60, 2
+HEADS = ("time", "time", "neighbours", "sensors", "verifier")
+"""What each attends over: the token's own track, its source's others, the other sources, and what
+the verifier says of its track."""
 UNSEEN = -1e4
+_NOTHING = (UNSEEN / 2, 0, 0, 0, UNSEEN / 2)
+"""The middle heads may attend to nothing, and so can tell one token from many. The others do so
+only where there is nothing."""
 BELIEVED = (-12.0, 4.5)
 """The bounds on log odds. Higher ones are too rare to learn from, and might come out as less."""
 RECENT_S = 4.5
@@ -50,25 +54,49 @@ class Block(nn.Module):
         fading = softplus(self.fading(new) - 2).transpose(1, 2)[..., None]
         affinity = query @ by_head(self.key(every)).transpose(2, 3) + bias - fading * late_s
         affinity = affinity + self.liking(new).transpose(1, 2)[..., None] * alike
-        # All heads but the first may attend to nothing. So they can tell one token from many.
-        nothing = torch.zeros_like(fading) + x.new_tensor([UNSEEN / 2, 0, 0, 0])[:, None, None]
+        nothing = torch.zeros_like(fading) + x.new_tensor(_NOTHING)[:, None, None]
         attention = torch.cat([affinity, nothing], dim=3).softmax(dim=3)[..., :-1]
         found = (attention @ by_head(self.value(every))).transpose(1, 2).flatten(2)
         x = x + self.merge(found) + self.agreement((attention * alike).sum(dim=3).transpose(1, 2))
         return [x + self.think(x), attention]
 
 
+class WeighLook(nn.Module):
+    """Turns the verifier's answer into evidence, by its track's size and whether it is in colour.
+
+    A surer answer never counts for less. In thermal a small glow is no target to the verifier, so
+    its yes and its no are weighed apart.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gains = nn.Linear(4, 4)
+        nn.init.zeros_(self.gains.weight)
+        nn.init.zeros_(self.gains.bias)
+
+    def forward(self, flies: Tensor, shares: Tensor, measures: Tensor) -> Tensor:
+        size = measures[..., columns.SIZE].amax(dim=-1, keepdim=True).clamp(3, 5) - 4
+        colour = measures[..., columns.IN_COLOUR, None]
+        # Steeper, so that so few weights keep pace with all the others.
+        gains = 3 * self.gains(torch.cat([size, colour, size * colour, 1 - colour], dim=-1))
+        yes, no, naming = softplus(gains[..., :3]).split(1, dim=-1)
+        flies = flies.clamp(BELIEVED[0], -BELIEVED[0]) - gains[..., 3:]
+        named = (naming * flies.sigmoid() * shares.clamp(min=BELIEVED[0])).log_softmax(dim=-1)
+        return torch.cat([yes * flies.relu() - no * (-flies).relu(), named], dim=-1)
+
+
 class Fusion(nn.Module):
     def __init__(self, flying: int, attends: Collection[str] = HEADS) -> None:
         super().__init__()
         self.flying, self.attends = flying, attends
-        self.state = ADDRESS + 1 + flying + LAYERS * WIDTH
+        self.state = ADDRESS + 2 + flying + LAYERS * WIDTH
         inputs = self._inputs(torch.zeros(1, 1 + flying), torch.zeros(1, columns.MEASURES))
         self.read = nn.Sequential(
             nn.Linear(inputs.shape[1], WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH)
         )
         self.blocks = nn.ModuleList(Block() for _ in range(LAYERS))
-        self.revise = nn.Linear(WIDTH, 5)
+        self.revise = nn.Linear(WIDTH, 6)
+        self.weigh_look = WeighLook()
         # Untrained, it gives a mean of each track's own evidence.
         nn.init.zeros_(self.revise.weight)
         nn.init.zeros_(self.revise.bias)
@@ -82,8 +110,10 @@ class Fusion(nn.Module):
         address, log_odds, measures = tokens.split([ADDRESS, self.flying, columns.MEASURES], dim=2)
         flies, shares = log_odds.logsumexp(dim=2, keepdim=True), log_odds.log_softmax(dim=2)
         evidence = torch.cat([flies, shares], dim=2).clamp(*BELIEVED)
-        states = [address, evidence]
-        earlier = past.split([ADDRESS, 1 + self.flying, *[WIDTH] * LAYERS], dim=2)
+        is_look = 1 - measures[..., columns.KIND].sum(dim=2, keepdim=True)
+        evidence = torch.where(is_look > 0, self.weigh_look(flies, shares, measures), evidence)
+        states = [address := torch.cat([address, is_look], dim=2), evidence]
+        earlier = past.split([ADDRESS + 1, 1 + self.flying, *[WIDTH] * LAYERS], dim=2)
         every = torch.cat([earlier[1], evidence], dim=1)
         relations = self._relations(address, torch.cat([earlier[0], address], dim=1), every[..., 0])
         # Whether two tokens name the same class, from -1 to 1.
@@ -93,9 +123,10 @@ class Fusion(nn.Module):
             states.append(x)
             x, attention = block(x, torch.cat([before, x], dim=1), *relations, alike[:, None])
         # The last heads also pool the encoders' own evidence, and each is believed so far.
-        more, gains = self.revise(x).split([1, 4], dim=2)
-        gains = (gains + gains.new_tensor([0, 0, -3, -2])).exp()
+        more, gains = self.revise(x).split([1, 5], dim=2)
+        gains = (gains + gains.new_tensor([0, 0, -3, -2, 0])).exp()
         revised = gains[..., :1] * (attention[:, 0] @ every[..., :1]) + more
+        revised = revised + attention[:, -1] @ every[..., :1]
         # An encoder that had nothing to learn from is not overruled.
         flies = torch.where(log_odds[..., :1] == NEVER, flies, revised)
         votes = attention[:, 1:] @ (every[:, None, :, 1:].exp() + DOUBT).log()
@@ -113,10 +144,15 @@ class Fusion(nn.Module):
         }
         for name in allowed.keys() - self.attends:  # A token still reads itself.
             allowed[name] = allowed[name] & track & source & (late_s.abs() < 0.01)
+        is_look = every[:, None, :, ADDRESS] > 0
+        allowed = {name: each & ~is_look for name, each in allowed.items()}
+        # An answer is repeated in each window for as long as it holds.
+        allowed["verifier"] = source & track & (late_s.abs() < 0.01) & is_look
         # Plain clutter is no one's neighbour, however much of it there is.
         heed = logsigmoid(flies + 2)[:, None]
         biases = [
-            torch.where(allowed[name], 0.0 if name == "time" else heed, UNSEEN) for name in HEADS
+            torch.where(allowed[name], 0.0 if name in ("time", "verifier") else heed, UNSEEN)
+            for name in HEADS
         ]
         return torch.stack(biases, dim=1), late_s[:, None].clamp(0, CONTEXT_S)
 

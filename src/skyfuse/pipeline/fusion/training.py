@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, pad
 from torch.nn.utils.rnn import pad_sequence
 
+from skyfuse.engine.tokens import look_measures, looked_at
 from skyfuse.pipeline.fusion.network import Fusion
 from skyfuse.pipeline.learning.device import tensor
 from skyfuse.pipeline.learning.loop import Progress, run_steps
@@ -44,14 +45,19 @@ def _table(scene: Scene, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
     stream = Stream.joined([own for _, own in scene.sources])
     sources = np.repeat(range(len(scene.sources)), [len(own.labels) for _, own in scene.sources])
     _, tracks = np.unique(stream.tracks * len(scene.sources) + sources, return_inverse=True)
-    matters = np.bincount(tracks, (stream.flies > HOPELESS) | (stream.labels > CLUTTER)) > 0
+    notable = (stream.flies > HOPELESS) | (stream.labels > CLUTTER)
+    matters = np.bincount(tracks, notable | np.isfinite(stream.looks[:, 0])) > 0
     matters |= (rng.random(len(matters)) < HOPELESS_KEPT) | (
         np.bincount(tracks, stream.boxes.any(axis=(1, 2))) == 0
     )
     kept = np.flatnonzero(matters[tracks])
     kept = kept[np.argsort(stream.due_s[kept], kind="stable")][:MOST_TOKENS]
-    rows = np.column_stack([stream.due_s, sources, tracks, stream.log_odds, stream.measures])
-    return tensor(rows[kept].astype(np.float32)), tensor(stream.labels[kept])
+    stream, address = stream.only(kept), np.column_stack([stream.due_s, sources, tracks])[kept]
+    looked = stream.only(at := looked_at(stream.looks))
+    of_looks = address[at], looked.looks, look_measures(looked.measures, looked.in_colour)
+    rows = np.vstack([np.hstack([address, stream.log_odds, stream.measures]), np.hstack(of_looks)])
+    labels = np.append(stream.labels, np.full(len(at), UNSURE))
+    return tensor(rows.astype(np.float32)), tensor(labels)
 
 
 def _batches(scenes: list[tuple[Tensor, Tensor]], tokens: int) -> list[tuple[Tensor, Tensor]]:

@@ -17,6 +17,7 @@ from skyfuse.labels.faults import raise_if_any
 from skyfuse.pipeline.ingest import boxes, signature
 from skyfuse.pipeline.libraries import versions
 from skyfuse.read.decoding import limit_threads
+from skyfuse.read.still import SHOWN_S
 from skyfuse.vocabulary import RecordingError, Sensor
 
 PROBE_FPS = 5.0
@@ -35,6 +36,7 @@ class Probe:
     width: int = 0
     height: int = 0
     notes: Sequence[str] = ()
+    still: bool = False
 
 
 def probe_all(
@@ -88,6 +90,8 @@ def _probe(path: Path, sensor: str, sha256: str, trusted: bool) -> Probe:
     if isinstance(source, read.Video) and trusted and source.duration_s:
         return Probe(source.sensor, round(source.duration_s, 3), sha256, [], sha256, width, height)
     duration_s, content, marks = _decode(source)
+    if isinstance(source, read.Still):
+        return Probe(source.sensor, SHOWN_S, content, marks, sha256, width, height, still=True)
     notes = list(source.notes)
     if isinstance(source, read.Video) and source.rate_origin == "assumed":
         notes.append(f"it states no rate, so {source.fps:g} frames a second are assumed")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from skyfuse.pipeline.corpus.store import Store, StoreWriter, compact, span_of
+from skyfuse.pipeline.corpus.store import STILL, Store, StoreWriter, compact, span_of
 from skyfuse.pipeline.workers import each_result
 from skyfuse.sensors.front_ends import FeatureSettings
 from skyfuse.vocabulary import Sensor
@@ -28,13 +28,13 @@ def normalize_store(features: Store, sensor: Sensor, settings: FeatureSettings, 
 def _normalize(
     folder: Path, sensor: Sensor, settings: FeatureSettings, windows: pd.DataFrame
 ) -> dict[str, np.ndarray]:
-    """The windows of one recording. Each view of it is a stream with a past of its own."""
-    views = {view: settings.front_end(sensor) for view in set(windows.view)}
+    """The windows of one recording. Each view, and each still, has a past of its own."""
+    views = {view: settings.front_end(sensor) for view in set(windows.view) - {STILL}}
     first, front_end = windows.row.iloc[0], settings.front_end(sensor)
     wanted = slice(first, first + windows.rows.sum())
     rows = _opened(folder).take(front_end.kind, front_end.features, wanted)
     parts = [
-        views[each.view].normalize(
+        (views.get(each.view) or settings.front_end(sensor)).normalize(
             span_of(each), rows[each.row - first : each.row - first + each.rows]
         )
         for each in windows.itertuples()

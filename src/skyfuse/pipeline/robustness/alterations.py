@@ -139,16 +139,16 @@ def with_bad_pixels(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return frames
 
 
-def within_a_minute(
+def short_pass(
     sound: np.ndarray, other: np.ndarray, rate: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """The middle 3 s of a sound, 20 dB over a minute of another."""
+    """The middle 3 s of a sound, fading in and out, 14 dB over half a minute of another."""
     part = sound[max(len(sound) - 3 * rate, 0) // 2 :][: 3 * rate]
-    minute = np.resize(other[:, other.std(axis=0).argmax()], 60 * rate)[:, None]
-    minute = np.repeat(minute * part.std() / (minute.std() + 1e-12) / 10, part.shape[1], axis=1)
-    start = rng.integers(5 * rate, 50 * rate)
-    minute[start : start + len(part)] += part
-    return minute
+    whole = np.resize(other[:, other.std(axis=0).argmax()], 30 * rate)[:, None]
+    whole = np.repeat(whole * part.std() / (whole.std() + 1e-12) / 5, part.shape[1], axis=1)
+    start = rng.integers(5 * rate, 22 * rate)
+    whole[start : start + len(part)] += part * (4 * np.hanning(len(part))).clip(max=1)[:, None]
+    return whole
 
 
 def under_hum(sound: np.ndarray, hertz: float, rate: int) -> np.ndarray:

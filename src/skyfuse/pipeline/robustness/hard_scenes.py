@@ -121,5 +121,5 @@ def _drone_in_earshot(trial: Trial, sound: np.ndarray) -> Scored:
     }
     if trial.everyday:
         other = trial.opening(trial.everyday)
-        versions["3_s_in_a_minute"] = partial(scenes.within_a_minute, sound, other, rate)
+        versions["3_s_pass"] = partial(scenes.short_pass, sound, other, rate)
     return _answered(trial, versions, DRONE)

@@ -10,7 +10,8 @@ import pandas as pd
 from joblib import Memory
 
 from skyfuse.engine.graph import Graph
-from skyfuse.engine.loading import load
+from skyfuse.engine.loading import load, load_info
+from skyfuse.engine.verifier.network import required
 from skyfuse.files import digest, file_digest
 from skyfuse.pipeline.corpus.corpus import TEST, Corpus
 from skyfuse.pipeline.corpus.labels import BOX, boxes_by_recording
@@ -18,6 +19,7 @@ from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.libraries import front_end_digest, versions
 from skyfuse.pipeline.robustness.windows import Outcome, describe, judge
 from skyfuse.pipeline.simulate.conditions import add_noise
+from skyfuse.pipeline.verifier.on_demand import OnDemand
 from skyfuse.read import Source, Video, from_array, open_as_one
 from skyfuse.read.decoding import limit_threads
 from skyfuse.sensors.common.front_end import Camera, FrontEnd
@@ -67,7 +69,7 @@ class Trial(NamedTuple):
         """The first seconds of this recording or another, as the front end reads them."""
         limit_threads(1)
         blocks, wanted = [], round(self.seconds * self.front_end.rate)
-        for _, block in self.front_end.read(open_as_one(path or self.path, self.sensor)):
+        for _, block, *_ in self.front_end.read(open_as_one(path or self.path, self.sensor)):
             blocks.append(block[:wanted])
             if (wanted := wanted - len(block)) <= 0:
                 break
@@ -94,13 +96,16 @@ class Trial(NamedTuple):
     def predict(self, name: str, alter: Alteration, rate: float | None = None) -> Outcome:
         """The answer for the version that `alter` makes. The cache knows it by `name`."""
 
+        @cache
         def make() -> Source:
             return from_array(alter(self.rng(name)), rate or self.front_end.rate, self.sensor)
 
+        if pin := _runtime(self.model).info.verifier:
+            required(pin)
         memory = Memory(self.folders.cache / "robustness", verbose=0)
         cached = memory.cache(describe, ignore=["make", "front_end", "backbone"])
         found = cached(digest(self.key, name), make, self.front_end, _graph(self.folders.backbone))
-        return judge(_runtime(self.model), self.sensor, found)
+        return judge(_runtime(self.model), self.sensor, found, OnDemand(make, self.front_end))
 
 
 def sample(corpus: Corpus, folders: Folders, per_class: int, seconds: float) -> Iterator[Trial]:
@@ -111,14 +116,14 @@ def sample(corpus: Corpus, folders: Folders, per_class: int, seconds: float) -> 
         recording: models / f"{model}.onnx"
         for model in corpus.tested_models
         for recording in corpus.recordings(model, TEST)
-        if recording not in partial
+        if recording not in partial and not corpus.manifest.still[recording]
     }
     # By a hash of their names: a sample that no one has picked, and the same in any file format.
     tested = without_outside(corpus.manifest.loc[list(model_of)])
     tested = tested.assign(lot=tested.recording.map(digest)).sort_values("lot")
     everyday = tested[(tested.sensor == "audio") & (tested.label == BACKGROUND)]
     boxes = boxes_by_recording(corpus.labels)
-    info = load(models / f"{corpus.tested_models[0]}.onnx").info
+    info = load_info(models / f"{corpus.tested_models[0]}.onnx")
     for (sensor, label), rows in tested.groupby(["sensor", "label"]):
         maker = front_end_digest(sensor, info.features, *CODE), seconds
         seen_by = (file_digest(backbone), versions("onnxruntime")) if sensor in CAMERAS else None

@@ -1,20 +1,21 @@
 """The windows of an altered recording. Their inputs are cached, as no training changes them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from skyfuse.engine.answer import replay
 from skyfuse.engine.graph import Graph
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import of_wholes
 from skyfuse.engine.updates import Segment, Sighting
 from skyfuse.pipeline.corpus.store import compact
+from skyfuse.pipeline.verifier.on_demand import OnDemand
 from skyfuse.read import UNMOVED, Placement, Source, Video
 from skyfuse.sensors.common.front_end import Camera, FrontEnd
 from skyfuse.sensors.common.rows import Rows
 from skyfuse.sensors.common.windows import Span, windows
 from skyfuse.sensors.video.records import PicturedTracks
-from skyfuse.vocabulary import Sensor
+from skyfuse.vocabulary import CAMERAS, Sensor
 
 Described = tuple[list[tuple[Span, Rows]], Placement]
 
@@ -40,12 +41,13 @@ def describe(
     return found, UNMOVED
 
 
-def judge(runtime: Runtime, sensor: Sensor, described: Described) -> Outcome:
+def judge(runtime: Runtime, sensor: Sensor, described: Described, video: OnDemand) -> Outcome:
     """As `predict` would."""
     inputs, (x, y, *scale) = described
-    answer = replay(
-        runtime, [[each.only(of_wholes(each)) for each in runtime.encode(sensor, inputs)]]
-    )
+    tokens = [each.wholes() for each in runtime.encode(sensor, inputs)]
+    if sensor in CAMERAS and (verifier := runtime.verifier()) and runtime.verifier_name:
+        tokens = [verifier.verify(each, partial(video.window, each.span)) for each in tokens]
+    answer = replay(runtime, [tokens])
     tracks = [
         each._replace(boxes=each.boxes * (1, *scale, *scale) + (0, x, y, 0, 0))
         for each in answer.tracks()

@@ -11,21 +11,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from skyfuse.engine.archives import packed
 from skyfuse.engine.context import Context
-from skyfuse.engine.lesson import REPLAY_KEY, ReplayExamples, packed
+from skyfuse.engine.lesson import REPLAY_KEY, ReplayExamples
 from skyfuse.engine.loading import load
 from skyfuse.engine.model_file import DecisionSettings, write_model
 from skyfuse.engine.runtime import Runtime
 from skyfuse.pipeline.corpus.corpus import Corpus, Member
 from skyfuse.pipeline.params import DecideSettings
+from skyfuse.pipeline.scoring.looks import replayed_looks
 from skyfuse.pipeline.scoring.scorer import Scorer, stored_tokens
 from skyfuse.pipeline.sequences.stored import StoredTokens
 from skyfuse.pipeline.workers import run_all
-from skyfuse.vocabulary import BACKGROUND, DRONE
+from skyfuse.sensors.front_ends import KINDS
+from skyfuse.vocabulary import BACKGROUND, DRONE, Kind
 
 THRESHOLDS = np.arange(50, 100) / 100
 BLUR = 0.4
 """In log odds. Mistakes are counted softly, or a single recording would place the threshold."""
+COLUMNS = ["kind", "empty", "flies", "as_drone"]
 Unseen = Mapping[StoredTokens, Sequence[int]]
 
 
@@ -44,7 +48,7 @@ def calibrated(
     corpus: Corpus, runtime: Runtime, unseen: Unseen, settings: DecideSettings
 ) -> Runtime:
     """With the threshold at which missed targets and false alarms cost least."""
-    table = pd.DataFrame(_peaks(corpus, runtime, unseen), columns=["empty", "flies", "as_drone"])
+    table = pd.DataFrame(_peaks(corpus, runtime, unseen), columns=COLUMNS)
     start = best_threshold(table, settings.false_alarm, settings.false_drone)
     rule = settings.model_dump(include=set(DecisionSettings.model_fields))
     runtime.info = runtime.info.model_copy(
@@ -54,21 +58,29 @@ def calibrated(
 
 
 def best_threshold(table: pd.DataFrame, false_alarm: float, false_drone: float) -> float:
-    """From each recording's highest probabilities. The costs are in missed targets."""
+    """From each recording's highest probabilities. The costs are in missed targets.
+
+    Each kind of sensor counts alike, or the one with most recordings would choose for all. One
+    that has no empty recordings cannot say what a threshold is good for.
+    """
+    empty = table["empty"].astype(bool)
+    by_kind = empty.groupby(table.kind)
+    weights = by_kind.transform("any") / by_kind.transform("size")
 
     def passes(shares: pd.Series) -> np.ndarray:
         odds = shares.to_numpy(float) / (1 + 1e-9 - shares.to_numpy(float))
         over = (odds[:, None] * (1 - THRESHOLDS) / THRESHOLDS) ** (1 / BLUR)
-        return (over / (1 + over)).sum(axis=0)
+        return weights[shares.index].to_numpy(float) @ (over / (1 + over))
 
-    empty = table["empty"].astype(bool)
     costs = false_alarm * passes(table.flies[empty]) - passes(table.flies[~empty])
     costs += (false_drone - false_alarm) * passes(table.as_drone[empty])
     return float(THRESHOLDS[costs.argmin()])
 
 
-def _peaks(corpus: Corpus, runtime: Runtime, unseen: Unseen) -> Iterator[tuple[bool, float, float]]:
-    """Whether each is empty; the most that any token flies; and that, among drones."""
+def _peaks(
+    corpus: Corpus, runtime: Runtime, unseen: Unseen
+) -> Iterator[tuple[Kind, bool, float, float]]:
+    """Its kind; whether it is empty; the most that any token flies; and that, among drones."""
     for stored, recordings in unseen.items():
         scorer, rows = Scorer(corpus, runtime, stored.windows), corpus.manifest.loc[recordings]
         targets = rows[rows.label != BACKGROUND]
@@ -80,7 +92,7 @@ def _peaks(corpus: Corpus, runtime: Runtime, unseen: Unseen) -> Iterator[tuple[b
             flies = 1 - shares[:, runtime.background]
             shares[:, runtime.background] = 0
             drones = np.equal(runtime.info.classes, DRONE)[shares.argmax(axis=1)]
-            yield empty, flies.max(initial=0), flies[drones].max(initial=0)
+            yield KINDS[member.sensor], empty, flies.max(initial=0), flies[drones].max(initial=0)
 
 
 def _write(
@@ -95,5 +107,5 @@ def _write(
         for kind, own in stored_tokens(tokens, model).encoded.items()
         if len(own.replayed)
     }
-    entries = {REPLAY_KEY: packed(examples)}
+    entries = {REPLAY_KEY: packed(examples | replayed_looks(corpus, runtime, unseen))}
     write_model(out / f"{model}.onnx", runtime.graph.content, runtime.info, entries)

@@ -3,18 +3,16 @@
 import numpy as np
 
 from skyfuse.engine.runtime import Runtime
-from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, SOURCE, TIME, TRACK
+from skyfuse.engine.tokens import ADDRESS, CONTEXT_S, SOURCE, TIME, own_recent
 from skyfuse.sensors.common.windows import WINDOW_S
 
 
 class Averaged(Runtime):
-    """Each track's log odds, averaged over the same seconds."""
+    """Each track's log odds, and the verifier's for it, averaged over the same seconds."""
 
     def attend(self, tokens: np.ndarray, past: np.ndarray | None) -> list[np.ndarray]:
         every = tokens if past is None else np.vstack([past, tokens])
-        late_s, address = tokens[:, None, TIME] - every[:, TIME], [SOURCE, TRACK]
-        own = (tokens[:, None, address] == every[:, address]).all(axis=2)
-        own &= (late_s >= 0) & (late_s < CONTEXT_S)
+        own = own_recent(tokens, every, CONTEXT_S)
         means = own @ every[:, ADDRESS : ADDRESS + self.flying] / own.sum(axis=1, keepdims=True)
         states = tokens.copy()
         states[:, -self.flying :] = means

@@ -72,15 +72,17 @@ def rival_answers(
     """Of something in a model's place, with a threshold of its own. `name` starts each kind."""
     runtime = calibrated(corpus, runtime, unseen_tokens(corpus, tokens, model), params.decide)
     scorer = Scorer(corpus, runtime, (stored := stored_tokens(tokens, model)).windows)
-    rows = [*_main_rows(scorer, model), *_long_rows(scorer, stored, model, params)]
+    rows = _scored(scorer, stored, model, params)
     return [each | {"kind": f"{name}_{each['kind']}"} for each in rows]
 
 
-def _long_rows(scorer: Scorer, stored: StoredTokens, model: str, params: Params) -> Iterator[Row]:
+def _scored(scorer: Scorer, stored: StoredTokens, model: str, params: Params) -> list[Row]:
+    """The recordings, the composed events and the long scenes."""
     tested = {stored: scorer.corpus.recordings(model, TEST)}
     composer = Composer(scorer.corpus, tested, to_train=False)
     scenes = long_scenes(composer, params.fuse.long_scenes)
-    return (each | {"kind": LONG} for each in score_scenes(scorer.runtime, scenes, composer.order))
+    long = (each | {"kind": LONG} for each in score_scenes(scorer.runtime, scenes, composer.order))
+    return [*_main_rows(scorer, model), *long]
 
 
 def _answers(
@@ -91,7 +93,7 @@ def _answers(
         plain = CONTROLS[control](runtime.graph.content, runtime.info)
         return rival_answers(corpus, params, tokens, model, control, plain)
     scorer = Scorer(corpus, runtime, (stored := stored_tokens(tokens, model)).windows)
-    rows = [*_main_rows(scorer, model), *_long_rows(scorer, stored, model, params)]
+    rows = _scored(scorer, stored, model, params)
     recordings = _tested(corpus, model)
     rows += [*_event_controls(scorer, model), *try_pairs(scorer, without_outside(recordings))]
     rows += _tracked(scorer, stored.stores["track"], recordings)

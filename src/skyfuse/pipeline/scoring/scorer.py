@@ -16,7 +16,7 @@ from skyfuse.vocabulary import BACKGROUND
 
 
 def stored_tokens(folder: Path, model: str) -> StoredTokens:
-    return StoredTokens({group: folder / group for group in GROUPS}, model)
+    return StoredTokens({group: folder / group for group in GROUPS}, model, folder / "verified")
 
 
 class Scorer:

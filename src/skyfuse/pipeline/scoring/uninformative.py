@@ -40,7 +40,7 @@ def static_returns(runtime: Runtime) -> Iterator[Sequence[list[Tokens]]]:
 def _observed(runtime: Runtime, source: Source) -> list[Tokens]:
     front_end = runtime.info.features.front_end(source.sensor)
     cut = list(windows(front_end.read(source), front_end.rate))
-    return [tokens for tokens, _ in Observer(runtime, source.sensor, 0, None).observe(cut)]
+    return Observer(runtime, source.sensor, 0, None).observe(cut)
 
 
 def _nothing(sensor: Sensor, strength: float, seconds: float, rng: np.random.Generator) -> Source:

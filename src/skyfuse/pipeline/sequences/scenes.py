@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyfuse.engine.tokens import AGE, SIZE, TRAVEL, measures_of
+from skyfuse.engine.tokens import AGE, SIZE, TRAVEL, UNDESCRIBED, VELOCITY, measures_of
 from skyfuse.pipeline.corpus.corpus import Corpus, Member, network_order
-from skyfuse.pipeline.corpus.store import CLUTTERED, EMPTY, FARTHER, WHOLE
+from skyfuse.pipeline.corpus.store import CLUTTERED, EMPTY, FARTHER, STILL, WHOLE
+from skyfuse.pipeline.sequences.faults import Faults
 from skyfuse.pipeline.sequences.stored import StoredTokens
 from skyfuse.pipeline.sequences.streams import CLUTTER, UNSURE, Stream
 from skyfuse.sensors.front_ends import INPUTS
@@ -26,10 +27,13 @@ BACKDROPS = {EMPTY: 0.35, WHOLE: 0.35, CLUTTERED: 0.3}
 LONGEST_S = 36
 APART = 0.15
 """The share of scenes in which each sensor notices other things, at the same moments."""
-STILL, STILL_S = 0.4, (11, 14)
+UNMOVED, UNMOVED_S = 0.4, (11, 14)
 """What has not travelled so many of its own lengths is clutter, from some time between these."""
 DECLARED = 0.2
 """The share of real events, where the user has declared any."""
+PICTURES, UNVERIFIED, FAULTS, GREY = 0.2, 0.3, 0.4, 0.15
+"""In training: the share of scenes that are a still picture; and of cameras that have no verifier,
+that have one more track with a fault of the encoder's, and that are taken for thermal."""
 HOVERING = (DRONE, "helicopter")
 
 
@@ -48,6 +52,7 @@ class Composer:
         self, corpus: Corpus, recordings: Mapping[StoredTokens, Sequence[int]], to_train: bool
     ) -> None:
         self._to_train, self._declared = to_train, list[Scene]()
+        self._pictures = list[Stream]()
         self.order = network_order(corpus.classes)
         piles: dict[tuple[Sensor, str, str], list[tuple[Stream, str]]] = {}
         for stored, own in recordings.items():
@@ -58,6 +63,8 @@ class Composer:
                         piles.setdefault(key, []).append(
                             (Stream.of(windows, self.order), row.scene)
                         )
+                stills = stored.labelled(Member(row.sensor, row.Index, STILL)) if to_train else ()
+                self._pictures += [Stream.of([own], self.order) for own in stills if len(own[1])]
             for _, rows in corpus.manifest.loc[own].query("event != ''").groupby("event"):
                 members = map(Member, rows.sensor, rows.index)
                 heard = [(m.sensor, Stream.of(stored.labelled(m), self.order)) for m in members]
@@ -70,12 +77,15 @@ class Composer:
         tracks = [s for key, (own, _) in self._piles.items() for s in own if key[0] in CAMERAS]
         every = Stream.joined(tracks or [_one_token(np.zeros(len(self.order) - 1))])
         old = every.measures[:, AGE] > 5
-        self._still = every.only(old & (every.measures[:, TRAVEL] < STILL / 2))
+        self._still = every.only(old & (every.measures[:, TRAVEL] < UNMOVED / 2))
         self._convincing = every.only((every.labels > CLUTTER) & (every.flies > 0))
+        self._faults = Faults(tracks if to_train else [])
 
     def compose(self, rng: np.random.Generator, targets: int | None = None) -> Scene:
         if self._to_train and self._declared and rng.random() < DECLARED:
             return self._declared[rng.integers(len(self._declared))]
+        if self._pictures and rng.random() < PICTURES:
+            return Scene(2, [("visible", self._picture(rng))])
         length_s = 2 * int(rng.integers(3, LONGEST_S // 2 + 1))
         sensors = [s for s in self.sensors if rng.random() < PRESENT[s]] or [
             rng.choice(self.sensors)
@@ -93,6 +103,17 @@ class Composer:
             compose = self._seen if sensor in CAMERAS else self._heard
             sources.append((sensor, compose(sensor, noticed, length_s, rng)))
         return Scene(length_s, sources)
+
+    def _picture(self, rng: np.random.Generator) -> Stream:
+        """A track of the verifier's may join it, as it would be where nothing has a past."""
+        still = self._pictures[rng.integers(len(self._pictures))]
+        if not self._faults or rng.random() < UNVERIFIED:
+            return still
+        own = self._faults.draw(rng).only(np.zeros(1, int))
+        if own.log_odds[0, 0] != UNDESCRIBED:
+            own.measures[:, VELOCITY.start :] = rng.choice(still.measures)[VELOCITY.start :]
+        own.measures[:, [AGE, TRAVEL]] = still.measures[0, [AGE, TRAVEL]]
+        return Stream.joined([still, own._replace(due_s=still.due_s[:1], tracks=np.array([-1]))])
 
     def _draw(self, sensor: Sensor, label: str, view: str, rng: np.random.Generator) -> Stream:
         pile = self._piles.get((sensor, label, view)) or self._piles.get((sensor, label, WHOLE))
@@ -135,14 +156,23 @@ class Composer:
             # At first, nothing but its look tells it from what hovered when the stream began.
             if self.order[mark.labels[0]] not in HOVERING:
                 mark.labels[:] = UNSURE
-            mark.due_s[:], mark.measures[:, [AGE, TRAVEL]] = 0, (0, rng.uniform(0, STILL))
+            mark.looks[:] = np.nan
+            mark.due_s[:], mark.measures[:, [AGE, TRAVEL]] = 0, (0, rng.uniform(0, UNMOVED))
             parts.append(self._then_still(mark, length_s, rng))
+        verified = not self._to_train or rng.random() > UNVERIFIED
+        while verified and self._faults and rng.random() < FAULTS:
+            parts.append(self._faults.draw(rng).during(*_stay(length_s, rng)))
         stream = Stream.joined(
             [p._replace(tracks=p.tracks + 10_000 * n) for n, p in enumerate(parts)]
         )
-        age_s, still = stream.measures[:, AGE], stream.measures[:, TRAVEL] < STILL
-        stream.labels[still & (age_s > STILL_S[0]) & (stream.labels > CLUTTER)] = UNSURE
-        stream.labels[still & (age_s >= STILL_S[1])] = CLUTTER
+        if not verified:
+            stream = stream.only(stream.log_odds[:, 0] != UNDESCRIBED)
+            stream.looks[:] = np.nan
+        elif self._to_train and rng.random() < GREY:
+            stream.in_colour[:] = False
+        age_s, still = stream.measures[:, AGE], stream.measures[:, TRAVEL] < UNMOVED
+        stream.labels[still & (age_s > UNMOVED_S[0]) & (stream.labels > CLUTTER)] = UNSURE
+        stream.labels[still & (age_s >= UNMOVED_S[1])] = CLUTTER
         return stream.only(stream.due_s > 0)
 
     def _then_still(self, flight: Stream, length_s: int, rng: np.random.Generator) -> Stream:
@@ -180,4 +210,5 @@ def _one_token(log_odds: np.ndarray) -> Stream:
     """Of a radar that sees nothing."""
     one, measures = np.zeros(1, int), measures_of("radar", INPUTS["radar"].zeros(1))
     boxes = np.zeros((1, KEYS, 4), np.float32)
-    return Stream(one + 2, one, log_odds[None].astype(np.float32), measures, one + CLUTTER, boxes)
+    own = log_odds[None].astype(np.float32)
+    return Stream(one + 2, one, own, measures, one + CLUTTER, boxes, own * np.nan, one > 0)

@@ -9,14 +9,16 @@ from skyfuse.engine.tokens import Tokens, of_wholes
 from skyfuse.pipeline.corpus.corpus import Member
 from skyfuse.pipeline.corpus.encoded import Encoded
 from skyfuse.pipeline.corpus.store import GROUPS, ROWS, Store
+from skyfuse.pipeline.corpus.verified import Verified
 from skyfuse.sensors.common.windows import Span
 from skyfuse.sensors.front_ends import KINDS
 
 
 class StoredTokens:
-    def __init__(self, folders: dict[str, Path], model: str) -> None:
-        """`folders` has that of each group of sensors."""
-        self.stores = {kind: Store(folders[group]) for group, kind in GROUPS.items()}
+    def __init__(self, folders: dict[str, Path], model: str, verified: Path | None = None) -> None:
+        """`folders` has those of some groups of sensors, and `verified` the verifier's answers."""
+        self.stores = {GROUPS[group]: Store(folder) for group, folder in folders.items()}
+        self._verified = verified and Verified.read(verified, model)
         self.encoded = {kind: Encoded.read(own.folder, model) for kind, own in self.stores.items()}
         self._fields = {kind: own.fields(kind) for kind, own in self.stores.items()}
         self._labels = {k: own.table(ROWS).label.to_numpy(object) for k, own in self.stores.items()}
@@ -29,7 +31,12 @@ class StoredTokens:
     def labelled(self, member: Member) -> Iterator[tuple[Tokens, np.ndarray]]:
         """Each window, with the label of each token. An unclear one has none."""
         fields = self._fields[kind := KINDS[member.sensor]]
-        for first, count, *span in self._windows[kind][self.stores[kind].windows_of(*member[1:])]:
+        for number in self.stores[kind].windows_of(*member[1:]):
+            first, count, *span = self._windows[kind][number]
+            if kind == "track" and self._verified and len((own := self._verified.of(number)).label):
+                said = own.tracks, own.log_odds, own.measures, None, own.boxes, None, own.looks
+                yield Tokens(member.sensor, Span(*span), *said, own.descriptions), own.label
+                continue
             rows = np.arange(first, first + count)
             tokens = Tokens(
                 member.sensor,

@@ -24,6 +24,9 @@ class Stream(NamedTuple):
     measures: np.ndarray
     labels: np.ndarray
     boxes: np.ndarray
+    looks: np.ndarray
+    """The verifier's log odds, or NaN."""
+    in_colour: np.ndarray
 
     @classmethod
     def of(cls, windows: Iterable[tuple[Tokens, np.ndarray]], order: list[str]) -> Self:
@@ -39,6 +42,8 @@ class Stream(NamedTuple):
                     np.zeros((count, KEYS, 4), np.float32)
                     if tokens.boxes is None
                     else tokens.boxes,
+                    tokens.log_odds * np.nan if tokens.looks is None else tokens.looks,
+                    np.full(count, tokens.sensor == "visible"),
                 )
                 for tokens, labels in windows
             ]
@@ -78,6 +83,6 @@ class Stream(NamedTuple):
         for due_s in range(2, length_s + 1):
             own, start_s = self.only(self.due_s == due_s), due_s - WINDOW_S
             span, boxes = Span(start_s, due_s, start_s, due_s % 2 == 1), own.boxes
-            tokens = Tokens(sensor, span, own.tracks, own.log_odds, own.measures)
+            tokens = Tokens(sensor, span, own.tracks, own.log_odds, own.measures, looks=own.looks)
             found.append(tokens._replace(boxes=boxes) if sensor in CAMERAS else tokens)
         return found

@@ -15,14 +15,17 @@ import pandas as pd
 import soundfile
 
 from skyfuse.engine.model import Model
-from skyfuse.engine.tokens import Tokens, of_wholes
+from skyfuse.engine.runtime import Runtime
+from skyfuse.engine.tokens import NOWHERE, Tokens
+from skyfuse.engine.traits import AXES
 from skyfuse.output import film
 from skyfuse.pipeline.corpus.corpus import Corpus, Member
 from skyfuse.pipeline.corpus.labels import BOX
 from skyfuse.pipeline.corpus.manifest import without_outside
 from skyfuse.pipeline.corpus.store import Store, span_of
+from skyfuse.pipeline.evaluation.figures import counted
 from skyfuse.pipeline.robustness.alterations import erased
-from skyfuse.pipeline.scoring.scorer import Scorer
+from skyfuse.pipeline.scoring.scorer import Scorer, stored_tokens
 from skyfuse.pipeline.teaching import site_scenes
 from skyfuse.pipeline.workers import run_all
 from skyfuse.read import Video, in_turn, open_as_one
@@ -32,13 +35,14 @@ from skyfuse.teach.fitter import Fitter
 from skyfuse.teach.material import from_folder
 from skyfuse.teach.teaching import teach
 from skyfuse.teach.verdict import macro_f1
-from skyfuse.vocabulary import BACKGROUND, Kind
+from skyfuse.vocabulary import BACKGROUND, DRONE, Kind
 
 EXAMPLES, TRIED, MOST_DRAWN, SITE_CLIPS = 12, 12, 200, 50
-ALARM, NEW, SITE = "false_alarm", "new_class", "fold_as_site"
+ALARM, NEW, SITE, BIRDS = "false_alarm", "new_class", "fold_as_site", "birds_as_nothing"
 NEW_CLASS = "novelty"
 TRIALS = {
     SITE: ["visible", "thermal", "audio"],
+    BIRDS: ["thermal", "visible"],
     ALARM: ["moths", "fans"],
     NEW: ["moths", "balloon", "kite", "fans", "siren", "bells"],
 }
@@ -57,22 +61,32 @@ class Inputs(NamedTuple):
     stores: dict[Kind, Store]
     data: Path
     models: Path
+    tokens: Path
 
-    def scorer(self, model: Model) -> Scorer:
+    def scorer(self, runtime: Runtime, fold: int) -> Scorer:
         """A lesson needs each row's inputs, and not only its token."""
+        stored = stored_tokens(self.tokens, f"fold{fold}")
 
         def windows(member: Member) -> list[Tokens]:
             store = self.stores[kind := KINDS[member.sensor]]
             own = store.windows.iloc[store.windows_of(*member[1:])]
-            rows = store.take(
-                kind, INPUTS[kind], slice(first := own.row.iloc[0], first + own.rows.sum())
-            )
+            # Those of the other views lie in between.
+            first, end = own.row.min(), (own.row + own.rows).max()
+            rows = store.take(kind, INPUTS[kind], slice(first, end))
             inputs = [(span_of(w), rows[w.row - first :][: w.rows]) for w in own.itertuples()]
-            return [
-                each.only(of_wholes(each)) for each in model.runtime.encode(member.sensor, inputs)
-            ]
+            encoded = runtime.encode(member.sensor, inputs)
+            return list(map(_with_points, stored.windows(member), encoded))
 
-        return Scorer(self.corpus, model.runtime, windows)
+        return Scorer(self.corpus, runtime, windows)
+
+
+def _with_points(stored: Tokens, encoded: Tokens) -> Tokens:
+    """The stored tokens have the verifier's answers, and the tracks that it started."""
+    if (whole := encoded.wholes()).points is None:
+        return stored
+    rows = {track: row for row, track in enumerate(whole.tracks.tolist())}
+    points = np.vstack([whole.points, np.full((1, AXES), NOWHERE)])
+    return stored._replace(points=points[[rows.get(each, -1) for each in stored.tracks.tolist()]])
 
 
 def teaching_figures(given: Inputs) -> dict[str, Any]:
@@ -100,6 +114,15 @@ def run_trial(given: Inputs, trial: Trial) -> pd.DataFrame:
                 return pd.DataFrame()
             link(own[:SITE_CLIPS], data, site)
             others = own[SITE_CLIPS:]
+        elif trial.measure == BIRDS:
+            others = others[others.sensor == trial.subject]
+            said = given.scorer(before.runtime, trial.fold).verdict
+            birds = others[others.label == "bird"].sample(frac=1, random_state=0)
+            birds = birds[[said(Member(trial.subject, n)).label != BACKGROUND for n in birds.index]]  # type: ignore[arg-type]
+            if len(birds) < EXAMPLES:
+                return pd.DataFrame()
+            link(birds[:EXAMPLES].assign(label=BACKGROUND), data, site)
+            others = others.drop(birds.index[:EXAMPLES])
         elif trial.subject in site_scenes.SEEN | site_scenes.HEARD:
             drawn = simulated(given, others, trial.subject, Path(name), rng)
             wanted = (p for p in drawn if label == NEW_CLASS or before.predict(p).label != label)
@@ -118,7 +141,7 @@ def run_trial(given: Inputs, trial: Trial) -> pd.DataFrame:
         after = Model(out)
         rows = [{"part": "new", "label": label, "after": after.predict(p).label} for p in tried]
     seen = trial.subject in site_scenes.SEEN or trial.subject in ("thermal", "visible")
-    scorers = given.scorer(before), given.scorer(after)
+    scorers = [given.scorer(each.runtime, trial.fold) for each in (before, after)]
     for row in others[
         others.sensor.isin(("thermal", "visible") if seen else ("audio",))
     ].itertuples():
@@ -160,6 +183,17 @@ def figures_of(rows: pd.DataFrame) -> dict[str, Any]:
     new, others = rows[rows.part == "new"], rows[rows.part != "new"]
     folds = rows.groupby(["subject", "fold"]).recommended.first()
     found: dict[str, Any] = {"lessons": len(folds), "recommended": int(folds.sum())}
+    if (rows.measure == BIRDS).all():
+        birds = rows[(rows.label == "bird") & (rows.before != BACKGROUND)]
+        right = rows[(rows.label != "bird") & (rows.before == rows.label)]
+        lost, is_drone = right.after != right.label, right.label == DRONE
+        as_drones = {when: int((birds[when] == DRONE).sum()) for when in ("before", "after")}
+        return found | {
+            "birds_alarming": counted(birds.after != BACKGROUND),
+            "birds_called_drones": as_drones,
+            "drones_lost": counted(lost[is_drone]),
+            "others_lost": counted(lost[~is_drone]),
+        }
     if not len(new):
         errors = {when: int((others[when] != others.label).sum()) for when in ("before", "after")}
         return found | {"scored": len(others), "errors": errors}

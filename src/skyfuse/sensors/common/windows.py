@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from skyfuse.read import Block
+    from skyfuse.read.blocks import Block, Colours
 
 WINDOW_S = 2.0
 HOP_S = WINDOW_S / 2
@@ -27,11 +27,17 @@ class Span(NamedTuple):
     """When the window's first sample was taken: the last window reaches back to be full."""
     bridging: bool = False
     """The main windows tile a stream. A bridging one covers half of each of two of them."""
+    still: bool = False
 
 
 class Window(NamedTuple):
     span: Span
     pieces: list[np.ndarray]
+    colours: "Colours" = ()
+
+    def frames(self) -> list[np.ndarray]:
+        """Not joined into one array, which at 4K would take another 250 MB."""
+        return [frame for piece in self.pieces for frame in piece]
 
     def signal(self) -> np.ndarray:
         return self.pieces[0] if len(self.pieces) == 1 else np.concatenate(self.pieces)
@@ -46,6 +52,8 @@ class Windower:
         self._hop = math.ceil(start_s / HOP_S)
         self._blocks: deque[np.ndarray] = deque()
         self._held = 0
+        self._colours: list = []
+        """Those of the frames that are held."""
         self._lead_s = start_s if -start_s % WINDOW_S >= SHORTEST_TAIL_S else None
         """A stream that starts between two main windows gets one more, which reaches forward."""
         if self._lead_s is not None and self._hop * HOP_S - start_s < SHORTEST_TAIL_S:
@@ -55,8 +63,14 @@ class Windower:
         alike = not self._blocks or self._blocks[-1].shape[1:] == samples.shape[1:]
         return alike and abs(time_s - self.now_s) <= SLIP_S
 
-    def push(self, time_s: float, samples: np.ndarray) -> list[Window]:
+    def push(
+        self, time_s: float, samples: np.ndarray, colours: "Colours" = (), is_still: bool = False
+    ) -> list[Window]:
         """The latest stamp dates all that is held, so a clock's drift never adds up."""
+        if is_still:
+            self.now_s = self._answered_s = time_s + WINDOW_S
+            return [Window(Span(time_s, self.now_s, time_s, still=True), [samples], colours)]
+        self._colours += colours
         self._blocks.append(samples)
         self._held += len(samples)
         self.now_s = time_s + len(samples) / self._rate
@@ -71,6 +85,7 @@ class Windower:
             self._hop += 1
         while self._held - len(self._blocks[0]) >= self._size:
             self._held -= len(self._blocks.popleft())
+        del self._colours[: -self._held]
         return found
 
     def finish(self) -> list[Window]:
@@ -86,18 +101,19 @@ class Windower:
             self._answered_s = span.end_s
         start, pieces = max(end - self._size, 0), []
         end = start + self._size
+        colours = self._colours[start:end] if len(self._colours) == self._held else []
         for block in self._blocks:
             if start < len(block) and end > 0:
                 pieces.append(block[max(start, 0) : end])
             start, end = start - len(block), end - len(block)
-        return Window(span, pieces)
+        return Window(span, pieces, colours)
 
 
 def windows(blocks: Iterable["Block"], rate: float) -> Iterator[Window]:
     """All the windows of a recording."""
     windower = None
     for block in blocks:
-        if windower and not windower.continues(*block):
+        if windower and not windower.continues(block.time_s, block.samples):
             yield from windower.finish()
             windower = None
         windower = windower or Windower(rate, block.time_s)

@@ -55,11 +55,10 @@ class CameraFrontEnd(Camera):
         return source.placement(self.settings.short_side, enlarge=False)
 
     def measure(self, window: Window) -> TrackFeatures:
-        # Not joined into one array, which at 4K would take another 250 MB.
-        return self._search.add(window.span, [frame for piece in window.pieces for frame in piece])
+        return self._search.add(window.span, window.frames())
 
     def describe(self, signal: np.ndarray) -> TrackFeatures:
-        return self.afresh().measure(Window(Span(0, WINDOW_S, 0), [signal]))
+        return self.afresh().measure(Window(Span(0, WINDOW_S, 0, still=len(signal) == 1), [signal]))
 
     def normalize(self, span: Span, tracks: TrackFeatures) -> PicturedTracks:
         if not len(tracks):

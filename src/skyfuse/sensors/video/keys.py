@@ -72,20 +72,24 @@ def new_frames(frames: Sequence[np.ndarray]) -> np.ndarray:
 def choose_keys(
     frames: Sequence[np.ndarray], new: np.ndarray, known: Mapping[int, Key]
 ) -> list[Key]:
-    """None if the picture is frozen. `known` has the last window's, by their place in this one."""
+    """`known` has the last window's, by their place in this one."""
     _, first = np.unique(new // KEY_STEP, return_index=True)
     keys = []
     for index in new[first].tolist():
         key = known.get(index)
         keys.append(key if key and _same(key.pyramid[0], frames[index]) else Key(frames[index]))
         keys[-1].index = index
+    return keys
+
+
+def is_frozen(keys: list[Key]) -> bool:
     # A codec's key frame makes a frozen picture flicker once, and faintly.
-    steps = (cv2.norm(frames[a.index], frames[b.index], cv2.NORM_INF) for a, b in pairwise(keys))
+    steps = (cv2.norm(a.pyramid[0], b.pyramid[0], cv2.NORM_INF) for a, b in pairwise(keys))
     if len(list(islice((step for step in steps if step > FROZEN_GREY), 3))) == 3:
-        return keys
+        return False
     moved = (cv2.norm(keys[0].high, key.high, cv2.NORM_INF) > 2 * FROZEN_GREY for key in keys)
     darkened = (cv2.norm(keys[0].low, key.low, cv2.NORM_INF) > 2 * FROZEN_GREY for key in keys)
-    return keys if any(moved) or any(darkened) else []
+    return not (any(moved) or any(darkened))
 
 
 def _same(one: np.ndarray, other: np.ndarray) -> bool:

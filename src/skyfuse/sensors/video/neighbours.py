@@ -7,7 +7,8 @@ import numpy as np
 from skyfuse.sensors.common.windows import Span
 from skyfuse.sensors.video.records import TrackFeatures
 
-MOVING = 2.0
+STIRRING = 2.0
+"""The change from which a track counts as moving here. It need not be clear, as a detection's."""
 
 
 class Motion(NamedTuple):
@@ -43,7 +44,7 @@ def _described(tracks: Motion) -> np.ndarray:
     heading = velocity / (np.abs(velocity) + 0.05)
     pace = np.log(np.abs(velocity) + 0.05)
     extent = np.log(tracks.size.max(axis=1))
-    peers = (np.abs(extent[:, None] - extent) < 0.8) & (tracks.change > MOVING)
+    peers = (np.abs(extent[:, None] - extent) < 0.8) & (tracks.change > STIRRING)
     peers &= (tracks.sign[:, None] == tracks.sign) & ~np.eye(len(velocity), dtype=bool)
     count = peers.sum(axis=1)
     # Drawn towards zero, since two or three make no crowd.

@@ -9,7 +9,7 @@ from skyfuse.sensors.video.camera_motion import WORKING_PX, camera_path
 from skyfuse.sensors.video.change import change_of, grain
 from skyfuse.sensors.video.description import describe, shown_boxes
 from skyfuse.sensors.video.detections import MOVING, overlaps
-from skyfuse.sensors.video.keys import Key, choose_keys, new_frames
+from skyfuse.sensors.video.keys import Key, choose_keys, is_frozen, new_frames
 from skyfuse.sensors.video.large import detect_large
 from skyfuse.sensors.video.outlines import Outline, outline_large, outline_small
 from skyfuse.sensors.video.parts import within
@@ -46,6 +46,7 @@ class Search:
         frames = [frames[index] for index in order]
         new, late = new_frames(frames), round((span.first_s - self._first_s) * FPS)
         keys = choose_keys(frames, new, {key.index - late: key for key in self._small})
+        keys = keys if span.still or not is_frozen(keys) else []
         self._first_s = span.first_s
         self._detect(keys)
         if not keys:
@@ -61,6 +62,8 @@ class Search:
         offsets = np.array([key.offset for key in keys])
         path = between(np.arange(STEPS), np.array([key.index for key in keys]), offsets)
         boxes = np.stack([shown_boxes(outline, new) for outline in outlines])
+        if span.still:
+            boxes[:, 1:] = np.nan
         tracks = self._tracker.add(span.first_s, boxes, path[::KEY_STEP] @ (1, 1j))
         ages_s = span.end_s - np.array([track.first_s for track in tracks])
         due = np.ones(len(tracks), bool)

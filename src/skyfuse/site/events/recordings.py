@@ -19,7 +19,7 @@ from skyfuse.site.sources.file_times import start_of
 from skyfuse.site.sources.inbox import Channel, Take
 from skyfuse.site.store.sources import Areas, masks_for
 from skyfuse.site.store.store import open_store
-from skyfuse.vocabulary import Sensor
+from skyfuse.vocabulary import Sensor, SkyfuseError
 
 
 class RecordingEvents:
@@ -36,6 +36,8 @@ class RecordingEvents:
 
     def add(self, prediction: Prediction, paths: list[Path], sensor: Sensor | None) -> None:
         """`sensor` is what the recordings were predicted as, if that was given."""
+        if not prediction.duration_s:
+            raise SkyfuseError("a still picture has no clip to be reviewed")
         if not prediction.changes:
             return
         paths = [Path(os.path.normpath(path)) for path in paths]
@@ -60,6 +62,7 @@ class RecordingEvents:
         dispatcher = Dispatcher(self._store, settings, self._warn)
         writer = EventWriter(sky, self._model, self._info, dispatcher)
         writer.sources = dict(enumerate(sources))
+        writer.verifier = lambda: prediction.verifier
         # A file's pictures come first among its sources.
         firsts = [[each.take.source for each in sources].index(name) for name in names]
         for change in prediction.changes:

@@ -1,7 +1,7 @@
 """Turns the changes of one sky's engine into events. One that spans a recorder's files is one."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from skyfuse.engine.model_file import ModelInfo
@@ -15,7 +15,7 @@ from skyfuse.site.events.snapshots import Track
 from skyfuse.site.sources.inbox import Take
 from skyfuse.site.store.events import Event, event_id
 from skyfuse.site.store.media import save_snapshot
-from skyfuse.vocabulary import SENSORS
+from skyfuse.vocabulary import CAMERAS, SENSORS
 
 
 @dataclass(eq=False)
@@ -37,6 +37,8 @@ class EventWriter:
     def __init__(self, sky: str, model: str, info: ModelInfo, dispatcher: Dispatcher) -> None:
         self._sky, self._dispatcher = sky, dispatcher
         self.start_afresh(model, info)
+        self.verifier: Callable[[], str | None] = lambda: None
+        """Gives the name of the one that cameras are now judged with."""
         self._open: dict[int, _Open] = {}
         self._known: dict[int, Event] = {}
         """Those that an earlier reading of the same file has stored. Both go by the engine's id."""
@@ -142,6 +144,8 @@ class EventWriter:
         event.sources = sorted({*event.sources, *(each.take.source for each in own)})
         sensors = {*event.sensors, *(each.source.sensor for each in own)}
         event.sensors = [sensor for sensor in SENSORS if sensor in sensors]
+        if any(each.source.sensor in CAMERAS for each in self.sources.values()):
+            event.verifier = self.verifier()
         zero_s = event.start - current.zero
         tracks = [track for each in own for track in each.tracks(segment, zero_s)]
         # A camera that has connected anew no longer holds what it saw before.

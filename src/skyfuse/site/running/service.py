@@ -52,6 +52,8 @@ class Service:
         """`is_named` says whether the user has named the sources. `model` is `runtime`'s file."""
         self._lines, self._log = Printer(show, warn), Printer(warn, warn)
         warn = self._log.put
+        if runtime.network:
+            runtime.network.tell = warn
         self._health = health = Health(self._notice_health)
         self._store = store = QueuedStore(site.store, site.clips, health, warn)
         self._mqtt = next((each for each in receivers if isinstance(each, Mqtt)), None)

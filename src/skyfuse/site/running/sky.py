@@ -65,6 +65,7 @@ class Sky:
 
     def _start_with(self, runtime: Runtime) -> None:
         self._runtime, self._monitor = runtime, Monitor(runtime, [])
+        self._writer.verifier = lambda: runtime.verifier_name
         self._numbers: dict[tuple[str, int, Sensor], int] = {}
         self._open: dict[Channel, int] = {}
         self._reached_s: dict[int, float] = {}
@@ -112,5 +113,7 @@ class Sky:
             placement, size = front_end.placement(source), (source.width, source.height)
             mask = partial(self._views.masked, channel.take.source, placement, size)
             self._monitor.mask(number, mask)
+            if network := self._runtime.network:
+                network.get_ready(waits=False)
         self._writer.sources[number] = Recent(channel, source, settings, front_end.rate, placement)
         return number

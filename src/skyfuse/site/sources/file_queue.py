@@ -86,8 +86,8 @@ class FileQueue:
             take.recorded = start
             with self._changed:
                 self._ledger.note(path, file.version, start, done=False)
-            vitals_of = None if self._ahead else partial(self._checks, series_of(path))
-            judge_file(feed, take, sources, vitals_of, self._give_way)
+            checks_of = None if self._ahead else partial(self._checks, series_of(path))
+            judge_file(feed, take, sources, checks_of, self._give_way)
         # No file may stop the watch, or it would do so at every start.
         except Exception as error:
             unfinished = file.is_newest or "cut off" in str(error)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from skyfuse.output.text import printable
-from skyfuse.read import Block, Source, Video, open_recording
+from skyfuse.read import Block, Source, Still, Video, open_recording
 from skyfuse.read.media import Media, find_tracks, packets_of
 from skyfuse.site.health.checks import Checks
 from skyfuse.site.health.states import Condition
@@ -18,6 +18,8 @@ from skyfuse.vocabulary import RecordingError
 
 def open_file(feed: Feed, path: Path) -> list[Source]:
     sources = open_recording(path, feed.settings.sensor, feed.settings.rate)
+    if isinstance(sources[0], Still):
+        raise RecordingError("a still picture cannot be watched: give it to `skyfuse predict`")
     wanted = [s for s in sources if s.sensor == "radar" or feed.wants(isinstance(s, Video))]
     if not wanted:
         raise RecordingError("it holds only sound, which is turned off")
@@ -28,17 +30,17 @@ def judge_file(
     feed: Feed,
     take: Take,
     sources: list[Source],
-    vitals_of: Callable[[int], Checks] | None,
+    checks_of: Callable[[int], Checks] | None,
     give_way: Callable[[], object] = lambda: None,
 ) -> None:
     """Returns when all of it is judged. What was read before a fault is judged too.
 
-    `vitals_of` takes a track's number. `give_way` is called before each block, and may wait.
+    `checks_of` takes a track's number. `give_way` is called before each block, and may wait.
     """
     faults: list[Exception] = []
 
     def pour(channel: Channel, source: Source) -> None:
-        shedder, checks = Shedder(feed), vitals_of(channel.number) if vitals_of else None
+        shedder, checks = Shedder(feed), checks_of(channel.number) if checks_of else None
         keys_s, key_s = _key_frames_s(take, channel.number, source), -math.inf
 
         def keep(block: Block) -> bool:

@@ -70,7 +70,7 @@ class Folder:
     def _scan(self) -> None:
         feed, now, scanned, present = self._feed, time.monotonic(), time.time(), {}
         # Merely closing the store's SQLite file would drop this process's locks on it.
-        found, skipped = find_recordings(self._path, self._store)
+        found, skipped = find_recordings(self._path, self._store, stills=False)
         for path in found:
             with suppress(OSError):
                 if not _UNFINISHED.fullmatch(path.name):

@@ -100,7 +100,7 @@ class Inbox:
         with self._changed:
             while channel.blocks and start_s - channel.blocks[0][1] > HELD_S:
                 self._changed.wait()
-            channel.blocks.append((time.monotonic(), end_s, Block(start_s, block.samples)))
+            channel.blocks.append((time.monotonic(), end_s, block._replace(time_s=start_s)))
             self._latest_s = max(self._latest_s, end_s)
             if len(channel.blocks) == 1:
                 self._changed.notify_all()

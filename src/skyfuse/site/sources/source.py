@@ -76,6 +76,6 @@ def in_thread(work: Callable[[], None]) -> threading.Thread:
 
 def _short(blocks: Iterator[Block], rate: int) -> Iterator[Block]:
     step = round(BLOCK_S * rate)
-    for time_s, samples in blocks:
+    for time_s, samples, colours, _ in blocks:
         for at in range(0, len(samples), step):
-            yield Block(time_s + at / rate, samples[at : at + step])
+            yield Block(time_s + at / rate, samples[at : at + step], colours[at : at + step])

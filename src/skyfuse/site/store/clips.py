@@ -130,7 +130,7 @@ def _readable(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def _between(blocks: Iterator[Block], start_s: float, end_s: float) -> Iterator[Block]:
     """Timed from `start_s`."""
-    for time_s, samples in takewhile(lambda block: block.time_s < end_s, blocks):
+    for time_s, samples, *_ in takewhile(lambda block: block.time_s < end_s, blocks):
         if time_s + len(samples) / film.SOUND_RATE > start_s:
             yield Block(time_s - start_s, samples)
 

@@ -14,7 +14,7 @@ from skyfuse.site.store.schema import FILE, is_current, migrate
 from skyfuse.vocabulary import RecordingError, SkyfuseError
 
 _LISTS = ("sources", "sensors", "tracks", "said")
-_COLUMNS = "id sky start end label confidence model state file start_s count"
+_COLUMNS = "id sky start end label confidence model state file start_s count verifier"
 _BATCH, _GLANCE_S = 200, 0.2
 _MIGRATING = threading.Lock()
 """Also held for copying, since closing the file would drop this process's locks on it."""

@@ -37,6 +37,8 @@ class Event:
     """The probabilities that each sensor gave by itself."""
     count: int = 1
     """The most targets that one camera had in view at once."""
+    verifier: str | None = None
+    """The name of the one that its sky's cameras were judged with."""
     review: str | None = None
     """The label that the user gave it."""
     snapshot: str | None = None

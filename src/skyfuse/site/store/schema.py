@@ -70,6 +70,7 @@ MIGRATIONS = [
     );
     """,
     "ALTER TABLE events ADD COLUMN count INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE events ADD COLUMN verifier TEXT",
 ]
 
 

@@ -150,10 +150,10 @@ def blot(picture: np.ndarray, at: complex, radius: float, rng: np.random.Generat
     picture[:] = (picture + cover * contrast).clip(0, 255)
 
 
-def land(size: Size, rng: np.random.Generator) -> np.ndarray:
+def land(size: Size, rng: np.random.Generator, roads: bool = True) -> np.ndarray:
     """One or two kinds of ground over a sky, which may still show."""
     picture = sky(size, rng)
-    kinds = _road, _hills, _buildings, _foliage, _branches
+    kinds = (_road, _hills, _buildings, _foliage, _branches)[not roads :]
     for index in sorted(rng.choice(len(kinds), rng.integers(1, 3), replace=False)):
         kinds[index](picture, rng)
     if rng.random() < 0.3:

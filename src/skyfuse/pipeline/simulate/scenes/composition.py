@@ -24,7 +24,10 @@ _NUISANCES = (
 
 
 def drawn_backdrop(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A picture [1, height, width], and where its sky is."""
+    """A picture [1, height, width], and where its sky is.
+
+    Nothing drives over woods or roofs, so in a view without roads all counts as sky.
+    """
     size = SIZE[0] * 3 // 2, SIZE[1] * 3 // 2
     picture = scenery.sky(size, rng)
     for x, y, radius in rng.random((rng.choice([0, 0, 5]), 3)):
@@ -32,7 +35,8 @@ def drawn_backdrop(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         scenery.blot(picture[top : top + 96, left : left + 96], 48 + 48j, 4 + 22 * radius**2, rng)
     horizon = int(size[1] * rng.choice([0, 1, 1, rng.uniform(0.3, 0.9), rng.uniform(0.3, 0.9)]))
     if horizon < size[1]:
-        picture[horizon:] = scenery.land(size, rng)[horizon:]
+        picture[horizon:] = scenery.land(size, rng, roads := rng.random() < 0.5)[horizon:]
+        horizon = horizon if roads else size[1]
     return picture[None], np.repeat(np.arange(size[1])[:, None] < horizon, size[0], axis=1)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skyfuse.pipeline.simulate.sounds.studio import Studio
+from skyfuse.pipeline.simulate.sounds.studio import Studio, unit
 
 
 def hum(s: Studio) -> np.ndarray:
@@ -32,25 +32,30 @@ def engine(s: Studio) -> np.ndarray:
     return sound + s.between(0.1, 1.2) * s.noise(s.rng.uniform(-4, 0)) * bangs / bangs.mean()
 
 
+def idling(s: Studio) -> np.ndarray:
+    """It beats as slowly as a rotor. But no two cylinders are alike, and its housing rings."""
+    cylinders, unsteady = s.rng.choice([1, 2, 3, 4, 4, 4, 6, 8]), s.between(0.001, 0.02)
+    cycles = (
+        s.between(5, 14)
+        * (1 + 1.5 * (cylinders < 3))
+        * np.exp(unsteady * s.wander(s.between(1, 6)))
+    )
+    turns = np.cumsum(cycles) * cylinders / s.rate
+    strengths = s.rng.lognormal(0, s.between(0.02, 0.5), cylinders)[turns.astype(int) % cylinders]
+    strengths *= s.rng.lognormal(0, s.between(0.02, 0.3), int(turns[-1]) + 1)[turns.astype(int)]
+    bangs = strengths * np.exp(-s.between(1, 14) * (turns % 1))
+    sound = unit(s.noise(s.rng.uniform(-4, 1)) * (1 + s.between(0.5, 12) * bangs))
+    sound += s.between(0.1, 3) * unit(bangs - bangs.mean()) + s.between(0.1, 1) * s.noise(-2)
+    for _ in range(s.rng.integers(3)):  # A belt, a fan or an alternator.
+        sound += s.between(0.03, 0.4) * s.harmonics(cycles * s.between(10, 250), 1.5)
+    return s.filtered(sound, s.resonances())
+
+
 def motor(s: Studio) -> np.ndarray:
     """A drill, a vacuum cleaner or a saw, which speeds up and slows under load."""
     hertz = s.between(150, 700) * np.exp(s.between(0.002, 0.15) * s.wander(s.between(0.3, 2)))
     sound = s.tone(hertz, s.falling(s.rng.uniform(0, 1.5), 1))
     return sound + s.between(0.2, 3) * s.noise(s.rng.uniform(-2, 2), 5)
-
-
-def traffic(s: Studio) -> np.ndarray:
-    """Tyres roar around 1 kHz, over the low orders of a few engines."""
-    sound = np.zeros_like(s.time)
-    for _ in range(s.rng.integers(1, 4)):
-        doppler, distance, echo_s = s.passing(s.between(6, 35), s.between(4, 60), s.between(0.3, 2))
-        roar = s.noise(s.rng.uniform(-4, 0)) * (1 + 0.1 * s.wander(10))
-        hertz = s.between(22, 130) * doppler * np.exp(s.between(0.002, 0.08) * s.wander(0.5))
-        own = roar + s.between(0.03, 1.2) * s.tone(hertz, s.falling(s.rng.uniform(0.8, 2.2), 0.8))
-        if s.chance(0.3):
-            own += s.between(0.03, 0.3) * s.harmonics(doppler * s.between(300, 1500), 2)
-        sound += s.with_echo(own, echo_s) / distance
-    return s.filtered(sound, 1 / (1 + (s.hertz / s.between(900, 5000)) ** 2))
 
 
 def siren(s: Studio) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft
 
-from skyfuse.pipeline.simulate.sounds import machines, nature, rotors
+from skyfuse.pipeline.simulate.sounds import machines, nature, rotors, vehicles
 from skyfuse.pipeline.simulate.sounds.studio import Studio, unit
 from skyfuse.vocabulary import BACKGROUND, DRONE
 
@@ -16,8 +16,13 @@ _SOURCES: dict[str, dict[Callable[[Studio], np.ndarray], float]] = {
         machines.hum: 1,
         machines.appliance: 1.5,
         machines.engine: 2.5,
+        machines.idling: 3,
         machines.motor: 0.7,
-        machines.traffic: 2.5,
+        vehicles.traffic: 2,
+        vehicles.car: 1.5,
+        vehicles.tram: 1.5,
+        vehicles.moped: 1.5,
+        vehicles.airplane: 1,
         machines.siren: 0.5,
         machines.knocks: 0.5,
         nature.weather: 1.5,
@@ -43,6 +48,8 @@ def simulate_sound(label: str, seconds: float, rate: int, rng: np.random.Generat
             sound, s.passing(s.between(0.1, 10), s.between(1, 30), s.between(1, 10))[2]
         )
     place = s.colour(3) / (1 + (s.between(10, 500) / s.hertz) ** 2)
+    if label == BACKGROUND and s.chance(0.3):
+        place = place * s.resonances()
     if s.chance(0.3):
         tail = rng.standard_normal(len(s.time)) * np.exp(-s.time / s.between(0.02, 0.4))
         place = place * (1 + s.between(0.3, 2) * fft.rfft(tail / np.linalg.norm(tail)))

@@ -17,11 +17,17 @@ def drone(s: Studio) -> np.ndarray:
     rotors = s.rng.choice([4, 6, 8]) if diameter_m > 0.35 else 4
     agility = (0.2 / diameter_m) ** 0.5
     shaft = min(s.rng.uniform(55, 125) / (np.pi * diameter_m), 1700 / blades)
-    hard = s.chance(0.22)
+    hard = s.chance(0.3)
     throttle = (s.between(0.02, 0.12) if hard else s.between(0.002, 0.1)) * s.wander(
         agility * s.between(0.5, 4)
     )
-    doppler, distance, echo_s = s.passing(s.between(0.1, 18), s.between(1, 100), s.between(1, 30))
+    pace = s.between(0.1, 18)
+    if small and hard:  # A racer.
+        pace, throttle = (
+            s.between(8, 40),
+            throttle + s.between(0.03, 0.25) * s.wander(s.between(1, 3)),
+        )
+    doppler, distance, echo_s = s.passing(pace, s.between(1, 100), s.between(1, 30))
     speed = shaft * np.exp(throttle) * doppler
 
     # Unequal blades add the shaft's own harmonics between those of the blade passes.
@@ -31,7 +37,7 @@ def drone(s: Studio) -> np.ndarray:
     # A motor whines at multiples of its magnets, mostly between 2.5 and 7 kHz.
     whine = s.between(0.15, 2) if hard or s.chance(0.2) else s.between(0.02, 0.5)
     order = max(round(s.between(2500, 6500) / shaft), 2)
-    for multiple in (order, round(order * s.rng.choice([0.5, 1.33, 1.5, 2]))):
+    for multiple in (order, round(order * s.rng.choice([0.5, 0.5, 1.33, 1.5, 2, 2, 2]))):
         strengths[min(multiple, len(strengths)) - 1] += (
             whine * s.rng.uniform(0.2, 1) * s.chance(0.85)
         )
@@ -52,7 +58,7 @@ def drone(s: Studio) -> np.ndarray:
     if hard:
         rush *= s.between(1.5, 3) * np.exp(s.between(0.2, 1) * s.wander(s.between(1.5, 8)))
     sound = (unit(sound) + s.between(0.1, 1.2) * rush) * np.exp(3 * throttle) / distance
-    return _through_air(s, s.with_echo(sound, echo_s), distance.mean())
+    return s.through_air(s.with_echo(sound, echo_s), distance.mean())
 
 
 def helicopter(s: Studio) -> np.ndarray:
@@ -65,11 +71,4 @@ def helicopter(s: Studio) -> np.ndarray:
     sound += s.between(0.05, 0.8) * s.harmonics(blades * s.rng.uniform(3, 6), 1.1)
     if s.chance(0.4):
         sound += s.between(0.01, 0.15) * s.harmonics(doppler * s.between(700, 6000), 2)
-    return _through_air(s, s.with_echo(sound / distance, echo_s), distance.mean() / 3)
-
-
-def _through_air(s: Studio, sound: np.ndarray, distance_m: float) -> np.ndarray:
-    """In 100 m air takes 1 dB at 2 kHz, and 10 dB at 8 kHz. Its eddies make the level flutter."""
-    loss_db = distance_m * s.between(0.005, 0.02) * (s.hertz / 2000) ** 1.7
-    flutter = np.exp(s.between(0.03, 0.4) * s.wander(s.between(0.5, 4)))
-    return s.filtered(sound, 10 ** (-loss_db / 20)) * flutter
+    return s.through_air(s.with_echo(sound / distance, echo_s), distance.mean() / 3)

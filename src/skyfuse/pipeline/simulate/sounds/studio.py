@@ -59,6 +59,13 @@ class Studio:
         knots = self.rng.normal(0, roughness_db, 14) + tilt_db * np.linspace(0, 9, 14)
         return np.exp(np.interp(self._octaves, np.linspace(0, 9, 14), knots / 8.686))
 
+    def resonances(self) -> np.ndarray:
+        """The gain of a housing, a pipe or a room: many narrow peaks, which never move."""
+        places = np.linspace(0, 1, knots := round(self.between(25, 300))) ** 1.5 * self.hertz[-1]
+        return np.exp(
+            np.interp(self.hertz, places, self.rng.normal(0, self.between(0.15, 0.7), knots))
+        )
+
     def filtered(self, signal: np.ndarray, gain: np.ndarray) -> np.ndarray:
         return unit(
             fft.irfft(fft.rfft(signal.astype(np.float32)) * gain.astype(np.complex64), len(signal))
@@ -84,3 +91,9 @@ class Studio:
         if self.chance(0.55):
             return sound
         return sound + self.rng.uniform(0, 0.8) * np.interp(self.time - delay_s, self.time, sound)
+
+    def through_air(self, sound: np.ndarray, distance_m: float) -> np.ndarray:
+        """In 100 m air takes 1 dB at 2 kHz, and 10 dB at 8 kHz. Eddies make the level flutter."""
+        loss_db = distance_m * self.between(0.005, 0.02) * (self.hertz / 2000) ** 1.7
+        flutter = np.exp(self.between(0.03, 0.4) * self.wander(self.between(0.5, 4)))
+        return self.filtered(sound, 10 ** (-loss_db / 20)) * flutter

@@ -18,8 +18,29 @@ def _pooled(maps: Tensor) -> Tensor:
     return torch.cat([maps.mean(dim=2).amax(dim=2), maps.mean(dim=(2, 3))], dim=1)
 
 
+class Timbre(nn.Module):
+    """The spectrum's outline and its changes, which the other parts leave out. Alone it knows
+    little, but a rumbling engine or a choir is no drone to it, however like their lines are."""
+
+    bands: Tensor
+
+    def __init__(self, flying: int) -> None:
+        super().__init__()
+        self.register_buffer("bands", smoothing(BINS, 64, 4), persistent=False)
+        self.shapes = nn.Sequential(
+            nn.Conv1d(64, 96, 3, bias=False), nn.BatchNorm1d(96), nn.ReLU(),
+            nn.Conv1d(96, 96, 3, 2, bias=False), nn.BatchNorm1d(96), nn.ReLU(),
+        )  # fmt: skip
+        self.vote = nn.Sequential(nn.BatchNorm1d(192), dense(192, 64, 0.2), nn.Linear(64, flying))
+
+    def forward(self, spectrogram: Tensor) -> Tensor:
+        levels = (spectrogram.exp() @ self.bands).log().transpose(1, 2)
+        shapes = self.shapes(levels - levels.mean(dim=(1, 2), keepdim=True))
+        return self.vote(torch.cat([shapes.mean(dim=2), (shapes.var(dim=2) + 0.01).log() / 2], 1))
+
+
 class Encoder(nn.Module):
-    """Two ears add their votes: one learns the look of lines, and one weighs fixed measures."""
+    """Three parts add their votes: by the look of lines, by fixed measures, and by timbre."""
 
     coarse: Tensor
     fine: Tensor
@@ -42,11 +63,12 @@ class Encoder(nn.Module):
         self.scale = nn.BatchNorm1d(MEASURES)
         self.weigh_measures = nn.Sequential(dense(MEASURES, 128, 0.15), dense(128, WIDTH // 2, 0.1))
         self.weigh_maps = dense(4 * 48, WIDTH // 2)
+        self.timbre = Timbre(len(flying))
         self.measures_vote = nn.Linear(WIDTH // 2, len(flying))
         self.maps_vote = nn.Linear(WIDTH // 2, len(flying))
 
     def opinions(self, spectrogram: Tensor, envelopes: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The description, and each ear's log odds against background."""
+        """The description, and each part's log odds against background."""
         # Without its smooth part, which is the microphone's and the weather's.
         smooth = spectrogram @ self.coarse @ self.fine
         lines = (spectrogram - smooth).clamp(min=-3)
@@ -69,6 +91,7 @@ class Encoder(nn.Module):
         return torch.cat([maps, measures], dim=1), [
             self.maps_vote(maps),
             self.measures_vote(measures),
+            self.timbre(spectrogram),
         ]
 
     def votes(self, spectrogram: Tensor, envelopes: Tensor) -> list[Tensor]:
@@ -76,5 +99,5 @@ class Encoder(nn.Module):
         return self.opinions(spectrogram, envelopes)[1]
 
     def forward(self, spectrogram: Tensor, envelopes: Tensor) -> Tensor:
-        description, (one, other) = self.opinions(spectrogram, envelopes)
-        return torch.cat([description, one + other], dim=1)
+        description, votes = self.opinions(spectrogram, envelopes)
+        return torch.cat([description, torch.stack(votes).sum(dim=0)], dim=1)

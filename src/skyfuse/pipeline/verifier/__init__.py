@@ -1,0 +1,1 @@
+"""Makes the verifier's head, and has the verifier look at the recordings."""
